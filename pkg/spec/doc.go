@@ -1,0 +1,2 @@
+// Package spec turns YAML files into resolved services.
+package spec
