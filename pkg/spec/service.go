@@ -1,0 +1,65 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// DefaultTarget is the target of a spec that names none.
+const DefaultTarget = "default"
+
+// A Key identifies an ECS service.
+type Key struct{ Target, Cluster, Name string }
+
+func (k Key) String() string { return k.Target + "/" + k.Cluster + "/" + k.Name }
+
+// Compare orders keys by target, cluster and name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(strings.Compare(k.Target, other.Target), strings.Compare(k.Cluster, other.Cluster), strings.Compare(k.Name, other.Name))
+}
+
+// Mode says whether drift is repaired or only reported.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce"
+	Observe Mode = "observe"
+)
+
+// A Service is one Service document with its templates and variables resolved.
+// It must not be modified.
+type Service struct {
+	Key    Key
+	Labels map[string]string
+	Mode   Mode
+	// Position is where the document starts.
+	Position Position
+	// Definition has the base container first. It lacks a family and CI's
+	// images where the spec does, and is empty if the service is invalid.
+	Definition taskdef.Definition
+	// External is every field that git does not own: spec.externalFields, and
+	// the images of CIOwned.
+	External []taskdef.Path
+	// CIOwned names the containers whose image CI owns.
+	CIOwned []string
+	// Problems are the errors and warnings from loading it and its templates.
+	Problems []Problem
+}
+
+// Invalid reports whether the service could not be resolved.
+func (s *Service) Invalid() bool { return slices.ContainsFunc(s.Problems, Problem.IsError) }
+
+// Check returns ECS's objections to desired, which is s.Definition after it
+// adopted live, each at the place where the field was written. One that live
+// shares is only a warning, since ECS has accepted it.
+func (s *Service) Check(desired, live taskdef.Definition) []Problem {
+	var problems []Problem
+	for _, p := range taskdef.Validate(desired) {
+		problems = append(problems, Problem{Position: s.Position, Path: p.Path, Message: p.Message, Warning: !p.Refused})
+	}
+	return problems
+}
