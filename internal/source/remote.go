@@ -90,7 +90,7 @@ func (r *remote) lookup(name plumbing.ReferenceName) (plumbing.Hash, error) {
 
 func (r *remote) fetch(ctx context.Context, id plumbing.Hash) (objects, error) {
 	objs, err := r.download(ctx, []plumbing.Hash{id}, 1)
-	if err == nil || errors.As(err, new(commitError)) || r.offers(id) {
+	if !refused(err) || r.offers(id) {
 		return objs, err
 	}
 	// Some servers hand out only the tips of refs, so an older commit has to
@@ -110,6 +110,9 @@ func (r *remote) fetch(ctx context.Context, id plumbing.Hash) (objects, error) {
 	}
 	return r.download(ctx, tips, 0)
 }
+
+// refused reports whether err is the server's own answer, not an outage.
+func refused(err error) bool { return errors.As(err, new(*pktline.ErrorLine)) }
 
 // offers reports whether the server said that id may be asked for.
 func (r *remote) offers(id plumbing.Hash) bool {

@@ -140,7 +140,7 @@ func (s *sshSession) explain(err error) error {
 	// Closing first makes the read return what has arrived, without waiting.
 	_ = s.client.Close()
 	said, _ := io.ReadAll(io.LimitReader(s.stderr, 4<<10))
-	if said = bytes.TrimSpace(said); len(said) > 0 {
+	if said = bytes.TrimSpace(said); len(said) > 0 && !refused(err) {
 		return fmt.Errorf("the server said: %s", said)
 	}
 	return err

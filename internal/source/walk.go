@@ -51,8 +51,10 @@ func walk(ctx context.Context, t tree, root node) ([]match, error) {
 	}
 	// Links come last, so that a file reached twice goes by its own name.
 	// Following one can append more.
-	for i := 0; i < len(w.links); i++ {
-		if err := w.follow(ctx, w.links[i]); err != nil {
+	for len(w.links) > 0 {
+		link := w.links[0]
+		w.links = w.links[1:]
+		if err := w.follow(ctx, link); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,143 @@
+package source
+
+import (
+	"crypto/rand"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+)
+
+func authorized(s ssh.Signer) string { return string(ssh.MarshalAuthorizedKey(s.PublicKey())) }
+
+func TestSSHFailuresNameTheRemedy(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("SSH_AUTH_SOCK", "")
+	repo, _ := oneFile(t)
+	s := repo.ServeSSH()
+	otherKey, other := gittest.NewKey(t)
+	host := strings.Fields(s.KnownHosts)[0]
+	for phrase, change := range map[string]func(*GitOptions){
+		"no host key is known":              func(o *GitOptions) { o.KnownHosts = "" },
+		"no host key is known for " + host:  func(o *GitOptions) { o.KnownHosts = "h.test " + authorized(other) },
+		"host key not trusted":              func(o *GitOptions) { o.KnownHosts = host + " " + authorized(other) },
+		"ECSRECONCILER_GIT_KNOWN_HOSTS":     func(o *GitOptions) { o.KnownHosts += "@revoked " + s.KnownHosts },
+		"refused the SSH key":               func(o *GitOptions) { o.SSHKey = otherKey },
+		"not a private key":                 func(o *GitOptions) { o.SSHKey = authorized(other) },
+		"no SSH key and no agent":           func(o *GitOptions) { o.SSHKey = "" },
+		"cannot read source.git.sshKeyFile": func(o *GitOptions) { o.SSHKey, o.SSHKeyFile = "", s.Key },
+		"it's absent' does not appear":      func(o *GitOptions) { o.URL += "/it's%20absent" },
+	} {
+		opts := sshOptions(s)
+		change(&opts)
+		if text := wantFailure(t, newGit(t, opts), phrase); strings.Contains(text, "PRIVATE KEY") {
+			t.Errorf("the key is in %q", text)
+		}
+	}
+}
+
+func TestSSHKeyFilesAndPassphrase(t *testing.T) {
+	repo, want := oneFile(t)
+	s, dir := repo.ServeSSH(), t.TempDir()
+	otherKey, _ := gittest.NewKey(t)
+	opts := GitOptions{URL: s.URL, SSHKeyFile: write(t, dir, "key", otherKey), KnownHostsFile: write(t, dir, "hosts", "# none yet")}
+	g := newGit(t, opts)
+	wantFailure(t, g, "no host key")
+	write(t, dir, "hosts", s.KnownHosts)
+	wantFailure(t, g, "refused")
+	write(t, dir, "key", s.Key)
+	wantFiles(t, g, want)
+
+	raw, err := ssh.ParseRawPrivateKey([]byte(s.Key))
+	must(t, err)
+	block, err := ssh.MarshalPrivateKeyWithPassphrase(raw, "", []byte("right"))
+	must(t, err)
+	write(t, dir, "key", string(pem.EncodeToMemory(block)))
+	wantFailure(t, g, "set ECSRECONCILER_GIT_SSH_KEY_PASSPHRASE")
+	opts.SSHKeyPassphrase = "wrong"
+	wantFailure(t, newGit(t, opts), "check ECSRECONCILER_GIT_SSH_KEY_PASSPHRASE")
+	opts.SSHKeyPassphrase = "right"
+	wantFiles(t, newGit(t, opts), want)
+}
+
+func TestSSHDefaultsToTheUsersAgentAndKnownHosts(t *testing.T) {
+	repo, want := oneFile(t)
+	s := repo.ServeSSH()
+	home, err := os.MkdirTemp("", "home") // t.TempDir can be too long for a socket.
+	must(t, err)
+	defer os.RemoveAll(home)
+	write(t, home, ".ssh/known_hosts", s.KnownHosts)
+	raw, err := ssh.ParseRawPrivateKey([]byte(s.Key))
+	must(t, err)
+	keyring := agent.NewKeyring()
+	must(t, keyring.Add(agent.AddedKey{PrivateKey: raw}))
+	l, err := net.Listen("unix", filepath.Join(home, "agent"))
+	must(t, err)
+	defer l.Close()
+	go func() {
+		if conn, err := l.Accept(); err == nil {
+			defer conn.Close()
+			_ = agent.ServeAgent(keyring, conn)
+		}
+	}()
+	t.Setenv("HOME", home)
+	t.Setenv("SSH_AUTH_SOCK", l.Addr().String())
+	wantFiles(t, newGit(t, GitOptions{URL: s.URL}), want)
+}
+
+func TestKnownHostsPatterns(t *testing.T) {
+	_, key := gittest.NewKey(t)
+	for _, tt := range []struct {
+		patterns, host string
+		want           bool
+	}{
+		{"a.test,Git.Test", "git.test", true},
+		{"git.test", "[git.test]:2222", false},
+		{"[git.test]:2222", "[git.test]:2222", true},
+		{"[git.test]:2222", "g:2222", false},
+		{"*.te?t", "git.test", true},
+		{"*.test,!git.test", "git.test", false},
+		{"git.test", "git.test.other", false},
+		{"# git.test", "git.test", false},
+		{"@unknown git.test", "git.test", false},
+		{"@cert-authority git.test", "git.test", false},
+		{knownhosts.HashHostname("git.test"), "git.test", true},
+		{knownhosts.HashHostname("a.test"), "git.test", false},
+	} {
+		text := "not a line\r\n\r\n" + tt.patterns + " " + strings.TrimSpace(authorized(key)) + " added by the platform team\r\n"
+		if got := parseHostKeys(text, tt.host).verify(tt.host, nil, key.PublicKey()) == nil; got != tt.want {
+			t.Errorf("%q trusts %q: %t", tt.patterns, tt.host, got)
+		}
+	}
+}
+
+func TestHostCertificates(t *testing.T) {
+	_, ca := gittest.NewKey(t)
+	_, host := gittest.NewKey(t)
+	cert := &ssh.Certificate{Key: host.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"git.test"}, ValidBefore: ssh.CertTimeInfinity}
+	must(t, cert.SignCert(rand.Reader, ca))
+	trustCA := "@cert-authority *.test " + authorized(ca)
+	for _, tt := range []struct {
+		text, host string
+		want       bool
+	}{
+		{trustCA, "git.test", true},
+		{trustCA, "other.test", false},
+		{trustCA + "@revoked * " + authorized(ca), "git.test", false},
+		{trustCA + "@revoked * " + authorized(host), "git.test", false},
+		{"git.test " + authorized(ca), "git.test", false},
+		{"git.test " + authorized(host), "git.test", true},
+	} {
+		if got := parseHostKeys(tt.text, tt.host).verify(tt.host+":22", nil, cert) == nil; got != tt.want {
+			t.Errorf("%q trusts %q: %t", tt.text, tt.host, got)
+		}
+	}
+}
