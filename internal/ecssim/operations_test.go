@@ -154,3 +154,54 @@ func TestDeployers(t *testing.T) {
 		equal(w, failure(w.sim.DeployImage("ci", "prod", "web", "typo", "app:4")).Error(), `editing web:5: no container "typo"`)
 	})
 }
+
+func TestAServiceMadeAndScaledOnTheWire(t *testing.T) {
+	run(t, paced(ecssim.Quirks{}), guarded(), func(w *world) {
+		in := &ecs.CreateServiceInput{
+			Cluster: new("new"), ServiceName: new("api"), TaskDefinition: new("web"), DesiredCount: new(int32(1)),
+			DeploymentConfiguration: &types.DeploymentConfiguration{
+				DeploymentCircuitBreaker: &types.DeploymentCircuitBreaker{Enable: true, Rollback: true},
+			},
+		}
+		refused(w, failure(w.ecs.CreateService(w.Context(), in)), "ClusterNotFoundException")
+		must(w.ecs.CreateCluster(w.Context(), &ecs.CreateClusterInput{ClusterName: in.Cluster}))
+		created := must(w.ecs.CreateService(w.Context(), in)).Service
+		equal(w, summary(*created), "web:1 | PRIMARY web:1 IN_PROGRESS 0/0/0")
+		equal(w, created.DeploymentConfiguration.DeploymentCircuitBreaker.Rollback, true)
+		refused(w, failure(w.ecs.CreateService(w.Context(), in)), "InvalidParameterException: Creation of service was not idempotent.")
+
+		scale := func(n int32) string {
+			out := must(w.ecs.UpdateService(w.Context(), &ecs.UpdateServiceInput{Cluster: in.Cluster, Service: in.ServiceName, DesiredCount: &n}))
+			return summary(*out.Service)
+		}
+		w.at(10)
+		equal(w, scale(3), "web:1 | PRIMARY web:1 IN_PROGRESS 3/1/0")
+		w.at(100)
+		equal(w, scale(5), "web:1 | PRIMARY web:1 COMPLETED 5/0/5")
+		equal(w, len(w.sim.Deployments("new", "api")), 1)
+	})
+}
+
+func TestBadServicesAreRefused(t *testing.T) {
+	run(t, ecssim.Options{}, guarded(), func(w *world) {
+		for want, spec := range map[string]ecssim.ServiceSpec{
+			`Invalid service name "a/b".`:           {Name: "a/b"},
+			"desiredCount cannot be negative.":      {Name: "a", DesiredCount: -1},
+			`Unknown deployment strategy "canary".`: {Name: "a", Strategy: "canary"},
+			`Unknown deployment controller "ecs".`:  {Name: "a", Controller: "ecs"},
+		} {
+			spec.TaskDefinition = "web"
+			equal(w, fmt.Sprint(failure(w.sim.CreateService("setup", spec))), "InvalidParameterException: "+want)
+		}
+	})
+}
+
+func TestAnActorRetagsARevision(t *testing.T) {
+	run(t, ecssim.Options{}, guarded(), func(w *world) {
+		arn := w.sim.Revisions("web")[0].ARN
+		check(w.sim.TagRevision("person", arn, map[string]string{"b": "1"}))
+		check(w.sim.UntagRevision("person", arn, "team"))
+		equal(w, w.tags(arn), "b=1;")
+		equal(w, len(w.sim.Writes()), 0)
+	})
+}

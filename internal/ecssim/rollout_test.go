@@ -284,3 +284,16 @@ func TestSeedDecidesIdentifiers(t *testing.T) {
 	equal(t, id(1), id(1))
 	equal(t, id(1) == id(2), false)
 }
+
+func TestSetTimingSparesTheRolloutUnderWay(t *testing.T) {
+	run(t, paced(ecssim.Quirks{}), guarded(), func(w *world) {
+		w.deploy("app:2")
+		w.sim.SetTiming(ecssim.Timing{Rollout: time.Second})
+		w.at(99)
+		equal(w, w.outcomes(), []ecssim.Outcome{ecssim.InProgress})
+		w.at(100)
+		w.deploy("app:3")
+		w.at(101)
+		equal(w, w.outcomes(), []ecssim.Outcome{ecssim.Completed, ecssim.Completed})
+	})
+}

@@ -201,3 +201,18 @@ func TestMalformedRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestFargateSizes(t *testing.T) {
+	sim := ecssim.New(ecssim.Options{})
+	for size, want := range map[[2]int]bool{
+		{256, 512}: true, {256, 1536}: false, {512, 4096}: true, {512, 512}: false, {1024, 2048}: true, {1024, 9216}: false,
+		{2048, 16384}: true, {2048, 3072}: false, {4096, 30720}: true, {4096, 31744}: false, {8192, 20480}: true, {8192, 17408}: false,
+		{16384, 122880}: true, {16384, 36864}: false, {32768, 249856}: true, {32768, 65536}: false, {300, 1024}: false,
+	} {
+		_, err := sim.Register("tester", fmt.Appendf(nil, `{"family": "a", "networkMode": "awsvpc", "requiresCompatibilities": ["FARGATE"],
+			"cpu": "%d", "memory": "%d", "containerDefinitions": [{"name": "a", "image": "a"}]}`, size[0], size[1]))
+		if (err == nil) != want {
+			t.Errorf("%v: got %v", size, err)
+		}
+	}
+}

@@ -174,6 +174,9 @@ func TestOverHTTPWithAnAssumedRole(t *testing.T) {
 	tokens := sts.NewFromConfig(cfg)
 	equal(t, *must(tokens.GetCallerIdentity(t.Context(), nil)).Arn, "arn:aws:iam::123456789012:user/AKIAPERSON")
 	refused(t, failure(tokens.AssumeRole(t.Context(), &sts.AssumeRoleInput{RoleArn: new("x"), RoleSessionName: new("s")})), "ValidationError")
+	sim.SetFault(always(ecssim.Fault{Kind: ecssim.Deny}))
+	refused(t, failure(tokens.AssumeRole(t.Context(), &sts.AssumeRoleInput{RoleArn: new(role), RoleSessionName: new("s")})), "AccessDenied: ")
+	sim.SetFault(nil)
 	sim.ResetCalls()
 
 	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(tokens, role, func(o *stscreds.AssumeRoleOptions) { o.ExternalID = new("id-1") }))
@@ -203,5 +206,17 @@ func BenchmarkDescribeServices(b *testing.B) {
 				post(sim, "DescribeServices", `{"services":["0","1","2","3","4","5","6","7","8","9"]}`)
 			}
 		})
+	}
+}
+
+func BenchmarkDeployImage(b *testing.B) {
+	sim := ecssim.New(ecssim.Options{NoCallLog: true})
+	var name string
+	for i := 0; b.Loop(); i++ {
+		if i%100 == 0 { // keeps a service's past to a likely length
+			name = fmt.Sprint(i)
+			must(sim.CreateService("setup", ecssim.ServiceSpec{Name: name, Definition: json.RawMessage(webDefinition)}))
+		}
+		must(sim.DeployImage("ci", "", name, "app", fmt.Sprint("app:", i)))
 	}
 }
