@@ -1,0 +1,162 @@
+package deploy
+
+import (
+	"encoding/json"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
+	calls := ecsCalls(t, filepath.Join("..", "internal", "awsecs"))
+	policyFiles := map[string][]string{
+		"observe":  {"read.go", "history.go"},
+		"enforce":  {"read.go", "history.go", "write.go"},
+		"operator": {"read.go", "history.go", "operator.go"},
+	}
+
+	unclaimed := maps.Clone(calls)
+	for name, files := range policyFiles {
+		granted := loadPolicy(t, name).grants()
+		var called []string
+		for _, file := range files {
+			delete(unclaimed, file)
+			called = append(called, calls[file]...)
+		}
+		for _, action := range called {
+			if granted[action] == nil {
+				t.Errorf("the %s policy lacks %s, which the code calls", name, action)
+			}
+		}
+		for action := range granted {
+			// PassRole is not a call: ECS checks it during RegisterTaskDefinition and UpdateService.
+			implied := action == "iam:PassRole" && slices.Contains(called, "ecs:RegisterTaskDefinition")
+			if !implied && !slices.Contains(called, action) {
+				t.Errorf("the %s policy grants %s, which none of %v calls", name, action, files)
+			}
+		}
+	}
+	for file, actions := range unclaimed {
+		t.Errorf("%s calls %v but belongs to no policy: move the calls, or list the file here", file, actions)
+	}
+}
+
+func TestPoliciesAreNarrow(t *testing.T) {
+	// IAM has no resource type for these.
+	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices"}
+	for _, name := range []string{"observe", "enforce", "operator"} {
+		for _, s := range loadPolicy(t, name).Statement {
+			for _, action := range s.Action {
+				if slices.Contains(s.Resource, "*") != slices.Contains(unscoped, action) {
+					t.Errorf("%s: %s is granted on %v", name, action, s.Resource)
+				}
+				if action == "iam:PassRole" && s.Condition["StringEquals"]["iam:PassedToService"] == nil {
+					t.Errorf("%s: roles can be passed to any service", name)
+				}
+				if name == "operator" && strings.HasSuffix(action, "agResource") {
+					equal(t, "tags that an operator can change", s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"], []string{"ecsreconciler:paused"})
+				}
+			}
+		}
+	}
+	// If it could tag services, the daemon could lift a pause.
+	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions"})
+}
+
+// ecsCalls returns, by file name, the IAM action of every ecs.<Action>Input literal in a package.
+func ecsCalls(t *testing.T, dir string) map[string][]string {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	calls := map[string][]string{}
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
+		must(t, err)
+		for node := range ast.Preorder(file) {
+			if action, ok := ecsAction(node); ok {
+				calls[name] = append(calls[name], "ecs:"+action)
+			}
+		}
+	}
+	return calls
+}
+
+func ecsAction(node ast.Node) (string, bool) {
+	literal, ok := node.(*ast.CompositeLit)
+	if !ok {
+		return "", false
+	}
+	typ, ok := literal.Type.(*ast.SelectorExpr)
+	if !ok {
+		return "", false
+	}
+	if pkg, ok := typ.X.(*ast.Ident); !ok || pkg.Name != "ecs" {
+		return "", false
+	}
+	return strings.CutSuffix(typ.Sel.Name, "Input")
+}
+
+type policy struct {
+	Statement []struct {
+		Action, Resource []string
+		Condition        map[string]map[string][]string
+	}
+}
+
+// loadPolicy renders a template, with each list of resources replaced by its placeholder's name.
+func loadPolicy(t *testing.T, name string) policy {
+	t.Helper()
+	template := readFile(t, filepath.Join("terraform", "iam", name+".json.tftpl"))
+	return parsePolicy(t, os.Expand(string(template), func(list string) string { return `["` + list + `"]` }))
+}
+
+func parsePolicy(t *testing.T, document string) policy {
+	t.Helper()
+	var p policy
+	must(t, json.Unmarshal([]byte(document), &p))
+	return p
+}
+
+// grants returns the resources of each action.
+func (p policy) grants() map[string][]string {
+	grants := map[string][]string{}
+	for _, s := range p.Statement {
+		for _, action := range s.Action {
+			grants[action] = append(grants[action], s.Resource...)
+		}
+	}
+	return grants
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+func equal[T any](t *testing.T, what string, got, want T, opts ...cmp.Option) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, opts...); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}

@@ -1,0 +1,73 @@
+# Renders one of the policies in this folder for the provider's account. It creates nothing.
+
+variable "access" {
+  description = "observe or enforce for the daemon; operator for people who plan, import, pause and resume."
+  type        = string
+
+  validation {
+    condition     = contains(["observe", "enforce", "operator"], var.access)
+    error_message = "The access is observe, enforce or operator."
+  }
+}
+
+variable "services" {
+  description = "Services as cluster/name, with * wildcards."
+  type        = list(string)
+
+  validation {
+    condition     = !anytrue([for s in var.services : startswith(s, "arn:")])
+    error_message = "Give each service as cluster/name, such as prod/*, not as an ARN."
+  }
+}
+
+variable "regions" {
+  description = "The services' regions. Default: the provider's."
+  type        = list(string)
+  default     = null
+}
+
+variable "task_families" {
+  description = "For enforce: the families in which to register and tag revisions, with * wildcards."
+  type        = list(string)
+  default     = ["*"]
+}
+
+variable "pass_role_arns" {
+  description = "For enforce: the services' task roles and execution roles, with * wildcards."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for arn in var.pass_role_arns : can(regex("^arn:[^:]+:iam::[0-9]{12}:role/.*[^*?/]", arn))])
+    error_message = "Name the roles, or a prefix such as arn:aws:iam::111122223333:role/app-*. Passing every role would let a commit run as any of them."
+  }
+}
+
+data "aws_caller_identity" "current" {}
+data "aws_partition" "current" {}
+data "aws_region" "current" {}
+
+locals {
+  prefixes = [
+    for region in coalesce(var.regions, [data.aws_region.current.region]) :
+    "arn:${data.aws_partition.current.partition}:ecs:${region}:${data.aws_caller_identity.current.account_id}"
+  ]
+  services = setproduct(local.prefixes, distinct(var.services))
+  families = setproduct(local.prefixes, distinct(var.task_families))
+
+  policy = jsondecode(templatefile("${path.module}/${var.access}.json.tftpl", {
+    services          = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
+    service_revisions = jsonencode([for s in local.services : "${s[0]}:service-revision/${s[1]}/*"])
+    task_definitions  = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
+    roles             = jsonencode(var.pass_role_arns)
+  }))
+}
+
+output "json" {
+  description = "The policy document."
+
+  # IAM refuses a statement that has no resource.
+  value = jsonencode(merge(local.policy, {
+    Statement = [for s in local.policy.Statement : s if length(s.Resource) > 0]
+  }))
+}

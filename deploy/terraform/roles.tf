@@ -1,0 +1,81 @@
+locals {
+  trust_policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect    = "Allow"
+      Action    = "sts:AssumeRole"
+      Principal = { Service = "ecs-tasks.amazonaws.com" }
+      Condition = { StringEquals = { "aws:SourceAccount" = local.account } }
+    }]
+  })
+
+  # Empty unless the image is in a private ECR repository.
+  ecr_repositories = [
+    for m in regexall("^([0-9]{12})\\.dkr\\.ecr\\.([a-z0-9-]+)\\.[^/]+/([^:@]+)", var.image) :
+    "arn:${local.partition}:ecr:${m[1]}:${m[0]}:repository/${m[2]}"
+  ]
+
+  # IAM wants a secret's ARN without the :json-key:stage:version that ECS allows after it.
+  secret_arns = distinct([for arn in values(local.secrets) : join(":", slice(split(":", arn), 0, 7))])
+
+  execution_grants = [
+    { Action = ["logs:CreateLogStream", "logs:PutLogEvents"], Resource = ["${aws_cloudwatch_log_group.this.arn}:*"] },
+    { Action = ["ecr:GetAuthorizationToken"], Resource = [for _ in local.ecr_repositories : "*"] },
+    { Action = ["ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"], Resource = local.ecr_repositories },
+    { Action = ["secretsmanager:GetSecretValue"], Resource = local.secret_arns },
+    { Action = ["kms:Decrypt"], Resource = compact([var.git.kms_key_arn]) },
+  ]
+
+  task_grants = [
+    { Action = ["sts:AssumeRole"], Resource = distinct(compact([for t in var.targets : t.role_arn])) },
+    { Action = ["aps:RemoteWrite"], Resource = compact([var.prometheus_workspace_arn]) },
+  ]
+}
+
+# The role of ECS's agent, which starts the task.
+resource "aws_iam_role" "execution" {
+  name               = "${var.name}-execution"
+  assume_role_policy = local.trust_policy
+  tags               = var.tags
+}
+
+resource "aws_iam_role_policy" "execution" {
+  name = "start-task"
+  role = aws_iam_role.execution.id
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [for g in local.execution_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0]
+  })
+}
+
+# The role of the reconciler itself.
+resource "aws_iam_role" "task" {
+  name               = "${var.name}-task"
+  assume_role_policy = local.trust_policy
+  tags               = var.tags
+}
+
+module "policy" {
+  source = "./iam"
+
+  access = var.mode
+
+  # A target without a role is reached as the task role.
+  regions = distinct(compact(concat([local.region], [for t in var.targets : t.region if t.role_arn == null])))
+
+  services       = concat(var.services == null ? ["${var.cluster}/*"] : var.services, var.self_managed ? ["${var.cluster}/${var.name}"] : [])
+  task_families  = concat(var.task_families, var.self_managed ? [var.name] : [])
+  pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [aws_iam_role.task.arn, aws_iam_role.execution.arn] : [])
+}
+
+resource "aws_iam_role_policy" "task" {
+  name = "reconcile"
+  role = aws_iam_role.task.id
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = concat(
+      jsondecode(module.policy.json).Statement,
+      [for g in local.task_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0],
+    )
+  })
+}

@@ -1,0 +1,98 @@
+# Uses the module as a team would, with ids that are unknown until apply.
+# The test points the provider at moto through AWS_ENDPOINT_URL.
+
+provider "aws" {
+  region                  = "us-east-1"
+  skip_metadata_api_check = true
+}
+
+variable "mode" { default = "observe" }
+variable "release" { default = "v0.0.9" }
+variable "self_managed" { default = false }
+variable "pass_role" { default = "arn:aws:iam::123456789012:role/app-*" }
+variable "git_url" { default = "https://git.example.com/platform/ecs-config.git" }
+
+resource "aws_vpc" "this" {
+  cidr_block = "10.0.0.0/16"
+}
+
+resource "aws_subnet" "this" {
+  vpc_id     = aws_vpc.this.id
+  cidr_block = "10.0.1.0/24"
+}
+
+resource "aws_security_group" "prometheus" {
+  vpc_id = aws_vpc.this.id
+}
+
+resource "aws_ecs_cluster" "this" {
+  name = "tools"
+}
+
+resource "aws_service_discovery_private_dns_namespace" "this" {
+  name = "tools.internal"
+  vpc  = aws_vpc.this.id
+}
+
+resource "aws_secretsmanager_secret" "key" {
+  name = "deploy-key"
+}
+
+# The service that self/ecsreconciler.yaml describes.
+module "plain" {
+  source = "../../terraform"
+
+  cluster        = aws_ecs_cluster.this.name
+  image          = "123456789012.dkr.ecr.us-east-1.amazonaws.com/ecsreconciler:${var.release}"
+  vpc_id         = aws_vpc.this.id
+  subnet_ids     = [aws_subnet.this.id]
+  mode           = var.mode
+  self_managed   = var.self_managed
+  pass_role_arns = [var.pass_role]
+
+  git = {
+    url              = var.git_url
+    token_secret_arn = "arn:aws:secretsmanager:us-east-1:123456789012:secret:ecsreconciler-git-AbCdEf"
+  }
+}
+
+module "full" {
+  source = "../../terraform"
+
+  name                       = "ecsreconciler-payments"
+  cluster                    = aws_ecs_cluster.this.name
+  image                      = "registry.example.com/ecsreconciler:v0.1.0"
+  vpc_id                     = aws_vpc.this.id
+  subnet_ids                 = [aws_subnet.this.id]
+  mode                       = "enforce"
+  services                   = ["payments/*"]
+  task_families              = ["payments-*"]
+  selector                   = "team=payments"
+  environment                = { ECSRECONCILER_INTERVAL = "1m" }
+  scraper_security_group_ids = [aws_security_group.prometheus.id]
+  scraper_cidr_blocks        = ["10.1.0.0/16"]
+  cloud_map                  = { namespace_id = aws_service_discovery_private_dns_namespace.this.id }
+  prometheus_workspace_arn   = "arn:aws:aps:us-east-1:123456789012:workspace/ws-1"
+
+  git = {
+    url                = "ssh://git@git.example.com:7999/platform/ecs-config.git"
+    ssh_key_secret_arn = "${aws_secretsmanager_secret.key.arn}:key::"
+    known_hosts        = "[git.example.com]:7999 ssh-ed25519 AAAA"
+  }
+
+  targets = {
+    europe = { region = "eu-west-1" }
+    prod   = { region = "us-west-2", role_arn = "arn:aws:iam::444455556666:role/ecsreconciler", account_id = "444455556666" }
+  }
+}
+
+module "operator" {
+  source = "../../terraform/iam"
+
+  access   = "operator"
+  services = ["tools/*"]
+}
+
+resource "aws_iam_policy" "operator" {
+  policy = module.operator.json
+}
