@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,8 +12,8 @@ func TestEveryAlertHasARunbookAndARuleTest(t *testing.T) {
 	var file struct {
 		Groups []struct {
 			Rules []struct {
-				Alert       string
-				Annotations map[string]string
+				Alert, For          string
+				Labels, Annotations map[string]string
 			}
 		}
 	}
@@ -30,8 +31,9 @@ func TestEveryAlertHasARunbookAndARuleTest(t *testing.T) {
 			if url, want := rule.Annotations["runbook_url"], "/docs/alerts.md#"+strings.ToLower(rule.Alert); !strings.HasSuffix(url, want) {
 				t.Errorf("%s links to %q, want it to end in %s", rule.Alert, url, want)
 			}
-			if !strings.Contains(runbooks, "\n## "+rule.Alert+"\n") {
-				t.Errorf("docs/alerts.md has no section for %s", rule.Alert)
+			section := fmt.Sprintf("\n## %s\n\nSeverity `%s`, after `%s`. ", rule.Alert, rule.Labels["severity"], rule.For)
+			if !strings.Contains(runbooks, section) {
+				t.Errorf("docs/alerts.md has no section that starts %q", section)
 			}
 			if !strings.Contains(ruleTests, `alertname="`+rule.Alert+`"`) {
 				t.Errorf("no rule test shows %s firing", rule.Alert)

@@ -5,6 +5,7 @@ package deploy
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,11 +30,23 @@ func TestTerraformIsFormatted(t *testing.T) {
 	workspace{}.run(t, "tofu", "fmt", "-check", "-diff", "-recursive")
 }
 
+func TestTheManualsTerraformPlans(t *testing.T) {
+	t.Parallel()
+	var config []byte
+	for _, block := range regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllSubmatch(readFile(t, "../docs/deploy.md"), -1) {
+		config = append(config, block[1]...)
+	}
+	plan := newTofu(t, config, mototest.Env(mototest.Start(t))).run(t, "tofu", "plan")
+	if !strings.Contains(plan, "module.ecsreconciler.aws_ecs_service.this will be created") {
+		t.Errorf("the plan has no service:\n%s", plan)
+	}
+}
+
 // TestTerraformModule follows docs/deploy.md: observe, enforce, upgrade, hand over.
 func TestTerraformModule(t *testing.T) {
 	t.Parallel()
 	url := mototest.Start(t)
-	tofu := newTofu(t, mototest.Env(url))
+	tofu := newTofu(t, readFile(t, "testdata/moto.tf"), mototest.Env(url))
 	client := ecs.New(ecs.Options{
 		BaseEndpoint: &url,
 		Region:       "us-east-1",

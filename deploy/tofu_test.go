@@ -12,21 +12,18 @@ import (
 	"testing"
 )
 
-// newTofu returns an initialized copy of testdata/moto and the module that it uses.
-func newTofu(t *testing.T, env []string) workspace {
+// newTofu returns an initialized workspace with config in it, and the module where docs/deploy.md puts it.
+func newTofu(t *testing.T, config []byte, env []string) workspace {
 	t.Helper()
-	root := t.TempDir()
-	copyDir(t, filepath.Join(root, "terraform"), "terraform")
-	copyDir(t, filepath.Join(root, "testdata"), "testdata")
+	dir := t.TempDir()
+	copyDir(t, filepath.Join(dir, "modules", "ecsreconciler"), "terraform")
+	must(t, os.WriteFile(filepath.Join(dir, "main.tf"), config, 0o600))
 
-	config := filepath.Join(root, "tofurc")
+	settings := filepath.Join(dir, "tofurc")
 	mirror := fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", providerMirror(t))
-	must(t, os.WriteFile(config, []byte(mirror), 0o600))
+	must(t, os.WriteFile(settings, []byte(mirror), 0o600))
 
-	w := workspace{
-		dir: filepath.Join(root, "testdata", "moto"),
-		env: append([]string{"TF_CLI_CONFIG_FILE=" + config, "TF_CLI_ARGS=-no-color", "TF_INPUT=0"}, env...),
-	}
+	w := workspace{dir: dir, env: append([]string{"TF_CLI_CONFIG_FILE=" + settings, "TF_CLI_ARGS=-no-color", "TF_INPUT=0"}, env...)}
 	w.run(t, "tofu", "init")
 	return w
 }

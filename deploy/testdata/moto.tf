@@ -40,7 +40,7 @@ resource "aws_secretsmanager_secret" "key" {
 
 # The service that self/ecsreconciler.yaml describes.
 module "plain" {
-  source = "../../terraform"
+  source = "./modules/ecsreconciler"
 
   cluster        = aws_ecs_cluster.this.name
   image          = "123456789012.dkr.ecr.us-east-1.amazonaws.com/ecsreconciler:${var.release}"
@@ -57,7 +57,7 @@ module "plain" {
 }
 
 module "full" {
-  source = "../../terraform"
+  source = "./modules/ecsreconciler"
 
   name                       = "ecsreconciler-payments"
   cluster                    = aws_ecs_cluster.this.name
@@ -87,7 +87,7 @@ module "full" {
 }
 
 module "operator" {
-  source = "../../terraform/iam"
+  source = "./modules/ecsreconciler/iam"
 
   access   = "operator"
   services = ["tools/*"]
