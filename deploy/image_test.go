@@ -30,6 +30,7 @@ func TestImage(t *testing.T) {
 			image := "localhost/ecsreconciler:" + arch
 			b.run(t, slices.Concat([]string{"bud"}, mounts, []string{
 				"--pull-never", "--format=docker", "--platform=linux/" + arch, "--tag=" + image,
+				"--build-arg=BUILDPLATFORM=linux/" + runtime.GOARCH, // Debian 12's buildah leaves it empty in FROM
 				"--build-arg=BUILDER_IMAGE=" + builderImage, "--build-arg=VERSION=" + testVersion, "..",
 			})...)
 			checkConfig(t, b.run(t, "inspect", "--type=image", image), arch)

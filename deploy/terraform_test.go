@@ -136,6 +136,8 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 			`"prod":{"accountId":"444455556666","region":"us-west-2","roleArn":"arn:aws:iam::444455556666:role/ecsreconciler"}}`,
 	})
 
+	checkSettingsLoad(t, environment(task))
+
 	type identity struct{ ID, ARN string }
 	key := attributes[identity](t, s, ".aws_secretsmanager_secret.key").ARN
 	equal(t, "secrets", secrets(task), map[string]string{"ECSRECONCILER_GIT_SSH_KEY": key + ":key::"})
@@ -241,11 +243,7 @@ func live(t *testing.T, client *ecs.Client, name string) (types.Service, *types.
 }
 
 func environment(task *types.TaskDefinition) map[string]string {
-	values := map[string]string{}
-	for _, v := range task.ContainerDefinitions[0].Environment {
-		values[*v.Name] = *v.Value
-	}
-	return values
+	return variables(task.ContainerDefinitions[0])
 }
 
 func secrets(task *types.TaskDefinition) map[string]string {
