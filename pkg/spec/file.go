@@ -1,15 +1,93 @@
 package spec
 
+import (
+	"bytes"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+)
+
 // MaxFileSize is the size in bytes above which a file is refused. A reader
 // need not supply more than one byte past it.
-const MaxFileSize = 4 << 20
+const MaxFileSize = yamldoc.MaxSize
 
 // A File is one YAML file of a source.
 type File struct {
 	// Name is how messages refer to the file.
 	Name string
+	// Data must not be modified once a Loader has seen it.
 	Data []byte
 	// Err, if set, is why the file could not be read. Like a syntax error, it
 	// makes the file's services invalid and does not remove them.
 	Err error
+}
+
+func (f File) equal(other File) bool {
+	if f.Err != nil || other.Err != nil {
+		return f.Name == other.Name && f.Err != nil && other.Err != nil && f.Err.Error() == other.Err.Error()
+	}
+	return f.Name == other.Name && bytes.Equal(f.Data, other.Data)
+}
+
+// each visits the YAML documents of f, and returns why it could not read them all.
+func (f File) each(visit func(*yaml.Node)) []Problem {
+	if f.Err != nil {
+		return []Problem{newProblem(Position{f.Name, 1, 1}, "", "cannot read the file: "+f.Err.Error())}
+	}
+	var problems []Problem
+	for _, e := range yamldoc.Each(f.Data, visit) {
+		problems = append(problems, newProblem(Position{f.Name, e.Line, e.Column}, "", e.Message))
+	}
+	return problems
+}
+
+// A parsedFile is a file with its documents decoded.
+type parsedFile struct {
+	File
+	documents []*document
+	// problems are the file's own, as YAML. With any, documents may be missing.
+	problems []Problem
+	// services are those that it held at the last load.
+	services []*Service
+}
+
+func parseFile(f File) *parsedFile {
+	parsed := &parsedFile{File: f}
+	parsed.problems = f.each(func(y *yaml.Node) {
+		parsed.documents = append(parsed.documents, decodeDocument(f.Name, y))
+	})
+	if len(parsed.problems) == 0 {
+		return parsed
+	}
+	if d := salvage(f, parsed.problems, len(parsed.documents)); d != nil {
+		parsed.documents = append(parsed.documents, d)
+	}
+	for _, d := range parsed.documents {
+		d.partial = true
+		d.problems = append(d.problems, parsed.problems[0])
+	}
+	return parsed
+}
+
+// salvage returns the start of the document that a syntax error cut short, if
+// that much is YAML. It often says which service is broken.
+func salvage(f File, problems []Problem, index int) (d *document) {
+	const attempts, largest = 8, 256 << 10
+	if len(f.Data) > largest {
+		return nil
+	}
+	lines := slices.Collect(bytes.Lines(f.Data))
+	for attempt := 0; attempt < attempts && len(problems) > 0 && len(lines) > 0 && d == nil; attempt++ {
+		lines = lines[:min(problems[len(problems)-1].Position.Line, len(lines))-1]
+		seen := 0
+		problems = File{Data: bytes.Join(lines, nil)}.each(func(y *yaml.Node) {
+			if seen++; seen == index+1 {
+				d = decodeDocument(f.Name, y)
+				d.problems = nil // what it lacks may be in the rest
+			}
+		})
+	}
+	return d
 }

@@ -48,18 +48,13 @@ type Service struct {
 	CIOwned []string
 	// Problems are the errors and warnings from loading it and its templates.
 	Problems []Problem
+
+	// layers says which document each position in Definition is in.
+	layers []source
 }
+
+// A source is a document that gave a service some of its values.
+type source struct{ file, template string }
 
 // Invalid reports whether the service could not be resolved.
 func (s *Service) Invalid() bool { return slices.ContainsFunc(s.Problems, Problem.IsError) }
-
-// Check returns ECS's objections to desired, which is s.Definition after it
-// adopted live, each at the place where the field was written. One that live
-// shares is only a warning, since ECS has accepted it.
-func (s *Service) Check(desired, live taskdef.Definition) []Problem {
-	var problems []Problem
-	for _, p := range taskdef.Validate(desired) {
-		problems = append(problems, Problem{Position: s.Position, Path: p.Path, Message: p.Message, Warning: !p.Refused})
-	}
-	return problems
-}

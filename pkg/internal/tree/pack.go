@@ -14,6 +14,9 @@ func Pack(n *Node) Packed {
 	return Packed{string(n.pack(binary.AppendUvarint(scratch[:0], n.count())))}
 }
 
+// Size returns how many bytes p takes.
+func (p Packed) Size() int { return len(p.data) }
+
 // Unpack returns a copy of the tree in p, whose top node has type t. The
 // zero Packed is an empty node.
 func Unpack(p Packed, t *Type) *Node {

@@ -37,6 +37,8 @@ func parsePath(t *Type, text string) (Path, error) {
 		return nil, fmt.Errorf("the * in %q is not at its end; it can only end a prefix", key)
 	case t.Name == "portMappings" && !strings.HasSuffix(key, "*") && !portKeyPattern.MatchString(key):
 		return nil, fmt.Errorf("%q is not a port; write it like 80/tcp", key)
+	case t.KeyEnum != nil && !slices.ContainsFunc(t.KeyEnum, func(known string) bool { return matches(key, known) }):
+		return nil, fmt.Errorf("%s can have no %q; %s", t.Name, key, Suggest(key, t.KeyEnum))
 	}
 	if !more {
 		return Path{key}, nil
@@ -69,6 +71,11 @@ func matches(pattern, key string) bool {
 		return strings.HasPrefix(key, prefix)
 	}
 	return pattern == key
+}
+
+// Covers reports whether p names the node at keys, or one above it.
+func (p Path) Covers(keys ...string) bool {
+	return len(p) <= len(keys) && slices.EqualFunc(p, keys[:len(p)], matches)
 }
 
 // Remove deletes the nodes at path, and returns how many there were.
@@ -111,12 +118,14 @@ func (n *Node) Overlay(src *Node, path Path) {
 // replace swaps the children that match for those of src, keeping their order.
 func (n *Node) replace(src *Node, pattern string) {
 	n.DeleteFunc(func(c *Node) bool { return matches(pattern, c.Key) && src.Get(c.Key) == nil })
-	for _, from := range src.All() {
+	for at, from := range src.All() {
 		if !matches(pattern, from.Key) {
 			continue
 		}
 		if i := slices.IndexFunc(n.Items, func(c *Node) bool { return c.Key == from.Key }); i >= 0 {
 			n.Items[i] = from.Clone()
+		} else if n.Type.Ordered { // its position is part of its value
+			n.Items = slices.Insert(n.Items, min(at, len(n.Items)), from.Clone())
 		} else {
 			n.Items = append(n.Items, from.Clone())
 		}

@@ -38,6 +38,8 @@ type Type struct {
 	Pair *[2]string
 	// Key is set on a List whose items have an identity.
 	Key func(item *Node) string
+	// KeyEnum has the possible identities, if they are few.
+	KeyEnum []string
 	// DottedKeys says that such an identity may contain dots.
 	DottedKeys bool
 	// Ordered says that the order of a List has meaning.
@@ -96,6 +98,17 @@ func (t *Type) At(place string) *Type {
 		}
 	}
 	return t
+}
+
+// With returns a copy of an object type that has another name and more fields,
+// for a file format that wraps or extends the API's. The copy shares t's own
+// fields, so what is under them is at its usual place.
+func (t *Type) With(name string, more ...*Type) *Type {
+	extended := &Type{Kind: Object, Name: name, Fields: slices.Concat(t.Fields, more)}
+	for i, f := range more {
+		f.ordinal = len(t.Fields) + i
+	}
+	return extended
 }
 
 func buildSchema() *Type {

@@ -1,0 +1,287 @@
+package spec
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
+)
+
+// A decoder turns YAML into a typed tree. It reports what does not fit, leaves
+// that out and goes on. Text with a variable in it stays as written, whatever
+// its type, until a service gives the variable a value.
+type decoder struct {
+	report
+	// raw says that the input is no spec: it has no variables, and a misfit is
+	// only a warning.
+	raw bool
+}
+
+func newDecoder(file string) *decoder {
+	return &decoder{report: report{layers: []source{{file: file}}}}
+}
+
+func posOf(y *yaml.Node) tree.Pos { return tree.Pos{Line: int32(y.Line), Column: int32(y.Column)} }
+
+// misfit reports a value that is left out.
+func (d *decoder) misfit(y *yaml.Node, format string, args ...any) {
+	if d.raw {
+		d.warnf(posOf(y), "", "left out: "+format, args...)
+	} else {
+		d.errorf(posOf(y), "", format, args...)
+	}
+}
+
+// value returns nil for a null or a misfit.
+func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
+	switch {
+	case yamldoc.IsNull(y):
+	case t.Scalar() && y.Kind == yaml.ScalarNode:
+		return d.scalar(t, y)
+	case t.Kind == tree.Object && y.Kind == yaml.MappingNode:
+		return d.object(t, y)
+	case t.Kind == tree.Map && y.Kind == yaml.MappingNode:
+		return d.mapping(t, y)
+	case t.Pair != nil && y.Kind == yaml.SequenceNode:
+		return d.pairs(t, y)
+	case t.Kind == tree.List && y.Kind == yaml.SequenceNode:
+		return d.list(t, y)
+	case t == extrasType && y.Kind == yaml.ScalarNode:
+		return d.jsonList(t, y)
+	case t.Scalar():
+		d.misfit(y, "is a list or a map, and must be a single value; if it is text, put it in quotes")
+	case t.Kind == tree.List && t.Elem.Scalar():
+		d.misfit(y, "must be a list; write it like [a, b]")
+	case t.Kind == tree.List:
+		d.misfit(y, `must be a list; start each entry with "- "`)
+	case t.Kind == tree.Map:
+		d.misfit(y, `must be a map; write each entry as "NAME: value"`)
+	default:
+		d.misfit(y, `must be a map of fields; write each as "field: value", such as %s`, t.Fields[0].Name)
+	}
+	return nil
+}
+
+func (d *decoder) scalar(t *tree.Type, y *yaml.Node) *tree.Node {
+	n := &tree.Node{Type: t, Text: y.Value, Pos: posOf(y)}
+	if !d.raw && hasVariable(y.Value) {
+		if !slices.Contains(literalTypes, t) {
+			return n
+		}
+		if t == varsType.Elem {
+			d.warnf(n.Pos, "", "variables do not expand inside vars, so this is kept as written; write the value out")
+		}
+	}
+	var err error
+	if n.Text, err = coerce(t, y.Value); err != nil {
+		d.misfit(y, "%v", err)
+		return nil
+	}
+	return n
+}
+
+// adopt adds child, if there is one, to n. A map or a list is placed at its
+// key, since its own first line is that of its first entry.
+func adopt(n, child *tree.Node, name string, key *yaml.Node) {
+	if child == nil {
+		return
+	}
+	if child.Key = name; !child.Type.Scalar() {
+		child.Pos = posOf(key)
+	}
+	n.Items = append(n.Items, child)
+}
+
+func (d *decoder) object(t *tree.Type, y *yaml.Node) *tree.Node {
+	n := &tree.Node{Type: t, Pos: posOf(y), Items: make([]*tree.Node, 0, min(len(y.Content)/2, len(t.Fields)))}
+	for pair := range slices.Chunk(y.Content, 2) {
+		key, value := pair[0], pair[1]
+		mark, name := d.mark(), key.Value
+		switch field := t.Child(name); {
+		case field == nil:
+			d.unknown(t, key, value)
+		case n.Get(field.Name) != nil && !yamldoc.IsNull(value):
+			name = field.Name
+			d.misfit(key, "is repeated from line %d, in another letter case; keep one of the two", n.Get(name).Pos.Line)
+		default:
+			name = field.Name
+			adopt(n, d.value(field, value), name, key)
+		}
+		d.under(mark, name)
+	}
+	return n
+}
+
+func (d *decoder) unknown(t *tree.Type, key, value *yaml.Node) {
+	is := func(name string) bool { return strings.EqualFold(name, key.Value) }
+	ignored := slices.ContainsFunc(ignoredIn(t), is)
+	switch {
+	case ignored && yamldoc.IsNull(value), d.raw && (ignored || yamldoc.IsNull(value) || d.warnings >= maxProblems), d.full():
+	case ignored && is("requiresAttributes"):
+		d.warnf(posOf(key), "", "is ignored, because ECS infers these attributes from the definition; remove it, and steer placement with task.placementConstraints")
+	case ignored:
+		d.warnf(posOf(key), "", "is ignored, because ECS sets it and no request can; remove it")
+	default:
+		d.misfit(key, "unknown field; %s", fieldRemedy(t, key.Value))
+	}
+}
+
+// fieldRemedy tells a field in the wrong place from a misspelt one.
+func fieldRemedy(t *tree.Type, name string) string {
+	if t == documentType || t == specType || t == taskType || t == containerType {
+		switch {
+		case strings.EqualFold(name, "containerDefinitions"), strings.EqualFold(name, "containers"):
+			return "put the first container under spec.container, and the others under spec.extraContainers"
+		case specType.Child(name) != nil:
+			return "it belongs directly under spec"
+		case taskType.Child(name) != nil:
+			return "it belongs under spec.task"
+		case containerType.Child(name) != nil && t != documentType:
+			return "it belongs under spec.container"
+		}
+	}
+	return yamldoc.Suggest(name, t.FieldNames())
+}
+
+func (d *decoder) mapping(t *tree.Type, y *yaml.Node) *tree.Node {
+	n := &tree.Node{Type: t, Pos: posOf(y), Items: make([]*tree.Node, 0, len(y.Content)/2)}
+	for pair := range slices.Chunk(y.Content, 2) {
+		key, value := pair[0], pair[1]
+		mark := d.mark()
+		switch err := checkKey(t, key.Value); {
+		case err != nil:
+			d.misfit(key, "%v", err)
+		case !yamldoc.IsNull(value):
+			adopt(n, d.value(t.Elem, value), d.literalKey(key), key)
+		case slices.Contains(valueRequired, t):
+			d.misfit(key, `has no value; give it one, write "" for an empty one, or delete the line`)
+		default:
+			d.warnf(posOf(key), "", `has no value, so it is dropped; write "" for an empty one`)
+		}
+		d.under(mark, keyForPath(key.Value))
+	}
+	return n
+}
+
+// keyForPath hides the value in "NAME=value", which YAML takes for a key.
+func keyForPath(key string) string {
+	name, _, _ := strings.Cut(key, "=")
+	return name
+}
+
+func checkKey(t *tree.Type, key string) error {
+	if key == "" {
+		return errors.New("a name is empty; give it one")
+	}
+	if rule, ok := keyNames[t]; ok {
+		return rule.check(keyForPath(key) + strings.Repeat("=", min(strings.Count(key, "="), 1)))
+	}
+	return nil
+}
+
+// literalKey escapes a key, so that expanding a map's keys changes only the
+// names that were values in the API's list form.
+func (d *decoder) literalKey(key *yaml.Node) string {
+	if d.raw || !hasVariable(key.Value) {
+		return key.Value
+	}
+	d.warnf(posOf(key), "", "variables do not expand in keys, so this one is kept as written; write the name out")
+	return Escape(key.Value)
+}
+
+func entryType(t *tree.Type) *tree.Type {
+	return objectType("", textType(t.Pair[0]), textType(t.Pair[1]))
+}
+
+// pairs reads a map that is spelt as the API's list of names and values.
+func (d *decoder) pairs(t *tree.Type, y *yaml.Node) *tree.Node {
+	n, entries := &tree.Node{Type: t, Pos: posOf(y)}, entryType(t)
+	for _, item := range y.Content {
+		mark, errorsBefore := d.mark(), d.errors
+		entry := d.entry(entries, item)
+		name, value := entry.Str(t.Pair[0]), entry.Get(t.Pair[1])
+		switch {
+		case entry == nil || d.errors > errorsBefore:
+		case name == "":
+			d.misfit(item, "an entry has no %s; give it one", t.Pair[0])
+		case value == nil && t.Pair[1] == "valueFrom":
+			d.misfit(item, "has no valueFrom; give it one, or delete the entry")
+		case value == nil:
+			d.warnf(posOf(item), "", `has no value, so it is dropped, as ECS drops it; write "" for an empty one`)
+		default:
+			value.Type = t.Elem
+			adopt(n, value, name, item)
+		}
+		d.under(mark, keyForPath(name))
+	}
+	return n
+}
+
+// entry is value for an item of a list.
+func (d *decoder) entry(t *tree.Type, y *yaml.Node) *tree.Node {
+	if yamldoc.IsNull(y) {
+		d.warnf(posOf(y), "", "an entry has no value, so it is dropped; delete it, or put text such as ~ or null in quotes")
+	}
+	return d.value(t, y)
+}
+
+func (d *decoder) list(t *tree.Type, y *yaml.Node) *tree.Node {
+	n := &tree.Node{Type: t, Pos: posOf(y), Items: make([]*tree.Node, 0, len(y.Content))}
+	for _, item := range y.Content {
+		mark := d.mark()
+		child := d.entry(t.Elem, item)
+		if adopt(n, child, "", item); t.Key != nil && d.mark() > mark {
+			d.under(mark, itemKey(t, child))
+		}
+	}
+	return n
+}
+
+// itemKey names an item of a keyed list in a path, even if it has no identity.
+func itemKey(list *tree.Type, item *tree.Node) string {
+	if key := list.Key(item); strings.Trim(key, "=") != "" && key != "/tcp" && key != "/udp" {
+		return key
+	}
+	return "*"
+}
+
+// jsonList reads a list from a string that holds it as JSON.
+func (d *decoder) jsonList(t *tree.Type, y *yaml.Node) *tree.Node {
+	text := []byte(strings.TrimLeft(y.Value, "\t"))
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		line := strings.Count(string(text[:max(syntax.Offset-1, 0)]), "\n") + 1
+		d.misfit(y, "is text that is not JSON (see its line %d); mend it, or write the containers as a list", line)
+		return nil
+	}
+	documents, errs := yamldoc.Parse(text)
+	for _, e := range errs {
+		d.misfit(y, "in line %d of its JSON, %s", e.Line, e.Message)
+	}
+	if len(documents) == 0 {
+		return nil
+	}
+	if documents[0].Kind != yaml.SequenceNode {
+		d.misfit(y, "holds JSON that is not an array; put the containers in [ ]")
+		return nil
+	}
+	relocate(documents[0], y)
+	return d.list(t, documents[0])
+}
+
+// relocate moves y from its place in a string to the string's place in the
+// file. Only a literal block keeps its lines, and none keeps its indentation.
+func relocate(y, text *yaml.Node) {
+	if text.Style&yaml.LiteralStyle != 0 {
+		y.Line, y.Column = text.Line+y.Line, 1
+	} else {
+		y.Line, y.Column = text.Line, text.Column
+	}
+	for _, c := range y.Content {
+		relocate(c, text)
+	}
+}

@@ -1,0 +1,68 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
+)
+
+// An Origin says where one value of a definition was written.
+type Origin struct {
+	Path string
+	// Value is a scalar's text, or a list in JSON. It may be secret.
+	Value    string
+	Position Position
+	// Template is the name of the template, or "" for the service's own document.
+	Template string
+}
+
+// Explain returns the origin of each value in s.Definition: the task's, then
+// each container's.
+func (s *Service) Explain() []Origin {
+	var origins []Origin
+	var visit func(path string, n *tree.Node)
+	visit = func(path string, n *tree.Node) {
+		value := n.Text
+		switch t := n.Type; {
+		case t.Scalar():
+		case t.Kind == tree.List && t.Key == nil && len(n.Items) > 0, t.Marker && len(n.Items) == 0:
+			value = string(n.AppendJSON(nil))
+		default:
+			for _, c := range n.Items {
+				visit(path+"."+c.Key, c)
+			}
+			return
+		}
+		origins = append(origins, Origin{path, value, s.position(n), s.layers[n.Pos.Origin].template})
+	}
+	for _, part := range tree.Unpack(tree.Packed(s.Definition), tree.Root).Items {
+		visit(part.Key, part)
+	}
+	return origins
+}
+
+func (s *Service) position(n *tree.Node) Position {
+	if n.Pos.Line == 0 || int(n.Pos.Origin) >= len(s.layers) {
+		return s.Position
+	}
+	return position(s.layers, n.Pos)
+}
+
+// nearest returns the deepest node on a path, and the rest of the path. Keys
+// may hold dots, so the longest one that fits is taken.
+func nearest(n *tree.Node, path string) (_ *tree.Node, rest string) {
+	for path != "" {
+		var best *tree.Node
+		for _, c := range n.Items {
+			after, ok := strings.CutPrefix(path, c.Key)
+			if ok && (after == "" || after[0] == '.') && (best == nil || len(c.Key) > len(best.Key)) {
+				best = c
+			}
+		}
+		if best == nil {
+			break
+		}
+		n, path = best, strings.TrimPrefix(path[len(best.Key):], ".")
+	}
+	return n, path
+}

@@ -1,0 +1,143 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
+)
+
+// A resolution is a Service document resolved against some templates.
+type resolution struct {
+	// service has the zero Key if its identity could not be read.
+	service   *Service
+	name      string // even then, if that much could
+	templates []*document
+	// unlinked says that a template was missing, so that any other may change the result.
+	unlinked bool
+	// guessed says that what could not be read may give it another identity.
+	guessed bool
+}
+
+// A resolver makes one service from its layers.
+type resolver struct {
+	report
+	scope
+	doc *document
+	// unlinked says that a layer is missing or cut short, and incomplete that
+	// some value is. Errors that may be only their effects are not reported.
+	unlinked, incomplete bool
+}
+
+func resolve(doc *document, lib *library) *resolution {
+	r := &resolver{doc: doc, scope: scope{budget: budget, vars: map[string]string{}}}
+	r.linearize(lib, doc, map[*document]bool{})
+	own := len(r.scope.layers) - 1
+	if r.budget < 0 {
+		r.add(newProblem(doc.position(doc.at), "spec.templates", overBudget))
+		r.unlinked = true
+	}
+	r.doubtful, r.incomplete = r.unlinked || r.blames("spec"), r.errors > 0
+
+	layers := make([]*tree.Node, own+1)
+	for i, d := range r.scope.layers {
+		layers[i] = tree.Unpack(d.body, documentType)
+		setOrigin(layers[i], int32(i))
+	}
+	s := &Service{Position: doc.position(doc.at), layers: r.report.layers}
+	r.identify(layers)
+	guessed := r.unlinked || r.blames("spec")
+	s.Labels = r.labels(layers[own].Get("metadata", "labels"))
+	s.Mode = Mode(r.setting(layers, "mode", string(Enforce)))
+	r.define(s, layers)
+	if r.key.Target != "" && r.key.Cluster != "" && r.key.Name != "" {
+		s.Key = r.key
+	}
+	s.Problems = sorted(r.problems)
+	return &resolution{service: s, name: r.key.Name, templates: r.scope.layers[:own], unlinked: r.unlinked, guessed: guessed}
+}
+
+func setOrigin(n *tree.Node, origin int32) {
+	n.Pos.Origin = origin
+	for _, c := range n.Items {
+		setOrigin(c, origin)
+	}
+}
+
+// settleAt settles a node that may be absent, and reports its problems at path.
+func (r *resolver) settleAt(path string, n *tree.Node) bool {
+	mark := r.mark()
+	fit := n != nil && r.settle(n)
+	r.under(mark, path)
+	return fit
+}
+
+// last returns the value at keys in the spec of the last layer that has one.
+func last(layers []*tree.Node, keys ...string) *tree.Node {
+	for _, layer := range slices.Backward(layers) {
+		if n := layer.Get("spec").Get(keys...); n != nil {
+			return n
+		}
+	}
+	return nil
+}
+
+// setting returns a single value of the spec, or "" if it has an error.
+func (r *resolver) setting(layers []*tree.Node, field, fallback string) string {
+	switch n := last(layers, field); {
+	case n == nil:
+		return fallback
+	case r.settleAt("spec."+field, n):
+		return n.Text
+	default:
+		return ""
+	}
+}
+
+// identify fills in the key. Each part may use the variables and the parts before it.
+func (r *resolver) identify(layers []*tree.Node) {
+	top := layers[len(layers)-1]
+	if name := top.Get("metadata", "name"); r.settleAt("metadata.name", name) {
+		if err := ecsName.check(name.Text); err != nil {
+			r.errorf(name.Pos, "metadata.name", "%v", err)
+		} else {
+			r.key.Name = name.Text
+		}
+	}
+	r.key.Target = r.setting(layers, "target", DefaultTarget)
+	r.key.Cluster = r.setting(layers, "cluster", "")
+	if r.key.Cluster == "" && !r.unlinked && !r.blames("spec.cluster") && last(layers, "cluster") == nil {
+		r.errorf(top.Pos, "spec.cluster", "is required; set it to the name of the ECS cluster, here or in a template")
+	}
+	r.identified = true
+}
+
+func (r *resolver) labels(n *tree.Node) map[string]string {
+	if !r.settleAt("metadata.labels", n) || len(n.Items) == 0 {
+		return nil
+	}
+	labels, asMetric := make(map[string]string, len(n.Items)), make(map[string]string, len(n.Items))
+	for _, label := range n.Items {
+		metric := "label_" + labelPunctuation.Replace(label.Key)
+		if other := asMetric[metric]; other != "" {
+			r.errorf(label.Pos, "metadata.labels."+label.Key, "and %q are both %s in metrics; rename one", other, metric)
+			continue
+		}
+		labels[label.Key], asMetric[metric] = label.Text, label.Key
+	}
+	return labels
+}
+
+var labelPunctuation = strings.NewReplacer(".", "_", "/", "_", "-", "_")
+
+// baseName returns the name of the base container. Every layer's container is
+// that one, whatever an earlier layer called it.
+func (r *resolver) baseName(layers []*tree.Node) *tree.Node {
+	name := last(layers, "container", "name")
+	if !r.settleAt("containers.*.name", name) || name.Text == "" {
+		top := layers[len(layers)-1]
+		name = &tree.Node{Type: containerType.Child("name"), Key: "name", Text: cmp.Or(r.key.Name, "*"), Pos: cmp.Or(top.Get("metadata", "name"), top).Pos}
+	}
+	return name
+}
