@@ -71,7 +71,7 @@ func TestPoliciesAreNarrow(t *testing.T) {
 	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions"})
 }
 
-// ecsCalls returns, by file name, the IAM action of every ecs.<Action>Input literal in a package.
+// ecsCalls returns, by file name, the IAM action of every ECS call in a package.
 func ecsCalls(t *testing.T, dir string) map[string][]string {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
@@ -93,19 +93,14 @@ func ecsCalls(t *testing.T, dir string) map[string][]string {
 	return calls
 }
 
+// ecsAction recognizes a use of the SDK's client, which is always the field api.
 func ecsAction(node ast.Node) (string, bool) {
-	literal, ok := node.(*ast.CompositeLit)
+	method, ok := node.(*ast.SelectorExpr)
 	if !ok {
 		return "", false
 	}
-	typ, ok := literal.Type.(*ast.SelectorExpr)
-	if !ok {
-		return "", false
-	}
-	if pkg, ok := typ.X.(*ast.Ident); !ok || pkg.Name != "ecs" {
-		return "", false
-	}
-	return strings.CutSuffix(typ.Sel.Name, "Input")
+	field, ok := method.X.(*ast.SelectorExpr)
+	return method.Sel.Name, ok && field.Sel.Name == "api"
 }
 
 type policy struct {

@@ -1,0 +1,110 @@
+package awsecs
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+const (
+	// historyDepth is how many of a service's deployments History returns.
+	historyDepth = 40
+	// revisionBatch is the most that DescribeServiceRevisions takes.
+	revisionBatch = 20
+)
+
+// History returns a service's latest deployments, oldest first.
+func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]reconcile.Record, error) {
+	records, err := c.history(ctx, service)
+	switch {
+	case err == nil:
+		c.hasHistory.Store(true)
+	case c.lacksHistory(err):
+		err = fail(reconcile.ErrNoHistory, nil, "%v", err)
+	}
+	return records, err
+}
+
+// lacksHistory tells a refusal that will last from a fault. Emulators answer an
+// operation that they lack with a bare HTTP 500, where ECS would name an error.
+func (c *Client) lacksHistory(err error) bool {
+	code := codeOf(err)
+	return slices.Contains(deniedCodes, code) ||
+		slices.Contains([]string{"UnknownOperationException", "InvalidAction", "UnsupportedFeatureException", "NotImplemented"}, code) ||
+		statusOf(err) == http.StatusNotImplemented ||
+		statusOf(err) == http.StatusInternalServerError && (code == "HTTP500" || code == "UnknownError") && !c.hasHistory.Load()
+}
+
+func (c *Client) historyOperation(name string) operation {
+	return operation{name, c.buckets.history, func(err error) bool { return transient(err) && !c.lacksHistory(err) }}
+}
+
+func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]reconcile.Record, error) {
+	deployments, err := c.listDeployments(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	// ECS promises no order.
+	slices.SortStableFunc(deployments, func(a, b types.ServiceDeploymentBrief) int {
+		return aws.ToTime(a.CreatedAt).Compare(aws.ToTime(b.CreatedAt))
+	})
+	deployments = deployments[max(0, len(deployments)-historyDepth):]
+
+	definitions, err := c.definitionsOf(ctx, deployments)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]reconcile.Record, 0, len(deployments))
+	for _, d := range deployments {
+		if revision, ok := definitions[text(d.TargetServiceRevisionArn)]; ok {
+			records = append(records, reconcile.Record{
+				Revision: revision, Status: string(d.Status), Reason: text(d.StatusReason),
+				CreatedAt: aws.ToTime(d.CreatedAt), FinishedAt: aws.ToTime(d.FinishedAt),
+			})
+		}
+	}
+	return records, nil
+}
+
+func (c *Client) listDeployments(ctx context.Context, service *reconcile.Service) ([]types.ServiceDeploymentBrief, error) {
+	var all []types.ServiceDeploymentBrief
+	in := &ecs.ListServiceDeploymentsInput{Cluster: &service.Cluster, Service: &service.Name, MaxResults: aws.Int32(100)}
+	for {
+		out, err := call(ctx, c, c.historyOperation("ListServiceDeployments"), c.api.ListServiceDeployments, in)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, out.ServiceDeployments...)
+		if in.NextToken = out.NextToken; text(in.NextToken) == "" {
+			return all, nil
+		}
+	}
+}
+
+// definitionsOf maps the deployments' service revisions to task definitions.
+func (c *Client) definitionsOf(ctx context.Context, deployments []types.ServiceDeploymentBrief) (map[string]string, error) {
+	var arns []string
+	for _, d := range deployments {
+		if arn := text(d.TargetServiceRevisionArn); arn != "" && !slices.Contains(arns, arn) {
+			arns = append(arns, arn)
+		}
+	}
+	definitions := make(map[string]string, len(arns))
+	for batch := range slices.Chunk(arns, revisionBatch) {
+		out, err := call(ctx, c, c.historyOperation("DescribeServiceRevisions"), c.api.DescribeServiceRevisions,
+			&ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: batch})
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range out.ServiceRevisions {
+			definitions[text(r.ServiceRevisionArn)] = text(r.TaskDefinition)
+		}
+	}
+	return definitions, nil
+}

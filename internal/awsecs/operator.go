@@ -1,0 +1,54 @@
+package awsecs
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+// ServiceNames returns the sorted names of a cluster's services.
+func (c *Client) ServiceNames(ctx context.Context, cluster string) ([]string, error) {
+	var names []string
+	in := &ecs.ListServicesInput{Cluster: &cluster, MaxResults: aws.Int32(100)}
+	for {
+		out, err := call(ctx, c, operation{"ListServices", c.buckets.services, transient}, c.api.ListServices, in)
+		if codeOf(err) == "ClusterNotFoundException" {
+			return nil, fail(nil, err, "there is no cluster %q in %s; check its name, the region and the account", cluster, c.region)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, arn := range out.ServiceArns {
+			names = append(names, arn[strings.LastIndexByte(arn, '/')+1:])
+		}
+		if in.NextToken = out.NextToken; text(in.NextToken) == "" {
+			slices.Sort(names)
+			return slices.Compact(names), nil
+		}
+	}
+}
+
+// Pause tags a service so that it is not written to before until, or at all if
+// until is zero.
+func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until time.Time) error {
+	value := "true"
+	if !until.IsZero() {
+		value = until.UTC().Format(time.RFC3339)
+	}
+	_, err := call(ctx, c, operation{"TagResource", c.buckets.tags, transient}, c.api.TagResource,
+		&ecs.TagResourceInput{ResourceArn: &service.ARN, Tags: tagList(map[string]string{reconcile.PauseTag: value})})
+	return err
+}
+
+// Resume undoes Pause.
+func (c *Client) Resume(ctx context.Context, service *reconcile.Service) error {
+	_, err := call(ctx, c, operation{"UntagResource", c.buckets.tags, transient}, c.api.UntagResource,
+		&ecs.UntagResourceInput{ResourceArn: &service.ARN, TagKeys: []string{reconcile.PauseTag}})
+	return err
+}
