@@ -19,8 +19,8 @@ type File struct {
 	Name string
 	// Data must not be modified once a Loader has seen it.
 	Data []byte
-	// Err, if set, is why the file could not be read. Like a syntax error, it
-	// makes the file's services invalid and does not remove them.
+	// Err, if set, says that the file could not be read, and why. Like a syntax
+	// error, it makes the file's services invalid and does not remove them.
 	Err error
 }
 
@@ -34,7 +34,7 @@ func (f File) equal(other File) bool {
 // each visits the YAML documents of f, and returns why it could not read them all.
 func (f File) each(visit func(*yaml.Node)) []Problem {
 	if f.Err != nil {
-		return []Problem{newProblem(Position{f.Name, 1, 1}, "", "cannot read the file: "+f.Err.Error())}
+		return []Problem{newProblem(Position{f.Name, 1, 1}, "", f.Err.Error())}
 	}
 	var problems []Problem
 	for _, e := range yamldoc.Each(f.Data, visit) {
