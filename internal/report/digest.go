@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+// few is how many services a report names where it could count them.
+const few = 5
+
+// A digest is a fleet without repetition: a denied role or a breaker that is
+// off may be true of a thousand services, and is said once.
+type digest struct {
+	// quiet are the services that are in sync with nothing of their own to say.
+	quiet []*reconcile.Status
+	// notable are those that need lines of their own, trouble first.
+	notable []*reconcile.Status
+	// errors and warnings are those that services share.
+	errors, warnings []remark
+}
+
+// A remark is one thing that is true of several services.
+type remark struct {
+	text     string
+	services []string
+}
+
+// about returns "12 services: a, b, c and 9 more".
+func (r remark) about() string {
+	names := strings.Join(r.services, ", ")
+	if len(r.services) > few {
+		names = fmt.Sprintf("%s and %d more", strings.Join(r.services[:3], ", "), len(r.services)-3)
+	}
+	return Count(len(r.services), "service") + ": " + names
+}
+
+func newDigest(f Fleet) digest {
+	services := f.TroubleFirst()
+	var d digest
+	var sharedError, sharedWarning map[string]bool
+	d.errors, sharedError = shared(services, 2, func(s *reconcile.Status) []string {
+		if s.State != reconcile.Error {
+			return nil
+		}
+		return []string{s.Reason}
+	})
+	d.warnings, sharedWarning = shared(services, few+1, func(s *reconcile.Status) []string { return s.Warnings })
+
+	for _, s := range services {
+		own := *s
+		own.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return sharedWarning[w] })
+		if s.State == reconcile.Error && sharedError[s.Reason] {
+			own.Reason = ""
+		}
+		switch {
+		case len(own.Changes) > 0 || len(own.Warnings) > 0 || slices.ContainsFunc(own.Images, reconcile.Image.Kept):
+			d.notable = append(d.notable, &own)
+		case s.State == reconcile.InSync:
+			d.quiet = append(d.quiet, s)
+		case s.State != reconcile.Error || !sharedError[s.Reason]:
+			d.notable = append(d.notable, &own)
+		}
+	}
+	return d
+}
+
+// shared returns the texts that atLeast services have, as remarks and as a set.
+func shared(services []*reconcile.Status, atLeast int, texts func(*reconcile.Status) []string) ([]remark, map[string]bool) {
+	var order []string
+	names := map[string][]string{}
+	for _, s := range services {
+		for _, text := range texts(s) {
+			if names[text] == nil {
+				order = append(order, text)
+			}
+			names[text] = append(names[text], Name(s.Key))
+		}
+	}
+	var remarks []remark
+	set := map[string]bool{}
+	for _, text := range order {
+		if len(names[text]) >= atLeast {
+			remarks, set[text] = append(remarks, remark{text, names[text]}), true
+		}
+	}
+	return remarks, set
+}
