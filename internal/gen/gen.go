@@ -10,6 +10,7 @@ package gen
 
 import (
 	"flag"
+	"fmt"
 	"reflect"
 	"testing"
 
@@ -66,6 +67,12 @@ func Wild() *rapid.Generator[*ecs.RegisterTaskDefinitionInput] {
 func Full() *ecs.RegisterTaskDefinitionInput {
 	in := new(ecs.RegisterTaskDefinitionInput)
 	fillAll(reflect.ValueOf(in).Elem(), 0, new(int))
+	for _, c := range in.ContainerDefinitions {
+		for i := range c.PortMappings { // a range is part of a path, which takes only digits there
+			p := &c.PortMappings[i]
+			p.ContainerPortRange = new(fmt.Sprintf("%d-9000", *p.ContainerPort))
+		}
+	}
 	return in
 }
 

@@ -38,15 +38,26 @@ func FromRevision(td *types.TaskDefinition) Definition {
 	return New(&in)
 }
 
-func pack(root *tree.Node) Definition { return Definition(tree.Pack(root)) }
+func pack(root *tree.Node) Definition {
+	if len(root.Items) == 0 {
+		return Definition{} // so that there is one empty value
+	}
+	return Definition(tree.Pack(root))
+}
 
 func (d Definition) unpack() *tree.Node { return tree.Unpack(tree.Packed(d), tree.Root) }
 
 // request returns d as written, less the blanks that ECS would refuse: an
-// empty role, source path or credentials parameter, and an empty list of tags.
+// empty role, source path or credentials parameter, an empty list of tags, and
+// an empty host beside another kind of volume.
 func (d Definition) request() *tree.Node {
 	root := d.unpack()
 	dropBlanks(root)
+	for _, volume := range root.All("task", "volumes") {
+		if len(volumeKinds(volume)) > 1 && len(volume.All("host")) == 0 {
+			volume.Remove(tree.Path{"host"})
+		}
+	}
 	return root
 }
 

@@ -24,7 +24,7 @@ func ScopeOf(resource string) Scope {
 }
 
 func (s Scope) role(name string) string {
-	return "arn:" + s.Partition + ":iam::" + s.Account + ":role/" + name
+	return "arn:" + s.Partition + ":iam::" + s.Account + ":role/" + strings.TrimPrefix(name, "/")
 }
 
 func (s Scope) parameter(name string) string {
@@ -59,8 +59,18 @@ func (c Canonical) Without(paths []Path) Canonical {
 			root.Remove(path.keys)
 		}
 	}
-	root.Walk(func(_ tree.Path, n *tree.Node) { n.DeleteFunc(hollow) })
+	tidy(root)
 	return Canonical{pack(root)}
+}
+
+// tidy restores the canonical shape after a removal. It applies no rule, since
+// what a rule reads may be what was removed.
+func tidy(n *tree.Node) {
+	for _, c := range n.Items {
+		tidy(c)
+	}
+	n.DeleteFunc(hollow)
+	order(n)
 }
 
 // Hash returns 32 hexadecimal digits that identify c.
@@ -72,6 +82,9 @@ func (c Canonical) Hash() string {
 // normalize puts everything under n in canonical form, from the leaves up.
 func normalize(n *tree.Node, task setting) {
 	n.Pos = tree.Pos{}
+	if n.Type.Scalar() {
+		return
+	}
 	for _, c := range n.Items {
 		normalize(c, task)
 	}
@@ -112,7 +125,10 @@ func order(n *tree.Node) {
 			return bytes.Compare(a.AppendJSON(nil), b.AppendJSON(nil))
 		}
 		slices.SortFunc(n.Items, compare)
-		n.Items = slices.CompactFunc(n.Items, func(a, b *tree.Node) bool { return compare(a, b) == 0 })
+		// A repeated item says nothing new, but a repeated mapping opens another dynamic port.
+		if n.Key != "portMappings" {
+			n.Items = slices.CompactFunc(n.Items, func(a, b *tree.Node) bool { return compare(a, b) == 0 })
+		}
 	}
 	n.Rekey()
 }

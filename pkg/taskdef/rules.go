@@ -3,6 +3,7 @@ package taskdef
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,14 +46,14 @@ var rules = []rule{
 	{"parameter name", "containers.*.secrets.* containers.*.logConfiguration.secretOptions.*",
 		"API: a bare name is an SSM parameter of the task's region", expand(Scope.parameter)},
 	{"bridge network", "task.networkMode", "sil-org/ecs-deploy#61: the default, and not returned", means("bridge")},
-	{"EC2 compatibility", "task.requiresCompatibilities", "API: it only selects checks, and EC2's always apply", onlyEC2},
+	{"EC2 compatibility", "task.requiresCompatibilities", "API: it only selects the checks made at registration", onlyEC2},
 	{"platform architecture", "task.runtimePlatform.cpuArchitecture", "developer guide: the default", means("X86_64")},
 	{"platform system", "task.runtimePlatform.operatingSystemFamily", "developer guide: the default", means("LINUX")},
 	{"Fargate storage", "task.ephemeralStorage", "API: 20 GiB by default", holds("sizeInGiB", "20", "0")},
 	{"fault injection", "task.enableFaultInjection", "aws-actions/amazon-ecs-deploy-task-definition#706: written back", means("false")},
-	{"shared isolation", "task.trustedExecutionConfiguration.isolationMode", "API: the default", means("SHARED")},
-	{"constraint type", "task.placementConstraints.*.type", "API: the only type", means("memberOf")},
-	{"proxy type", "task.proxyConfiguration.type", "API: the only type", means("APPMESH")},
+	{"shared isolation", "task.trustedExecutionConfiguration", "API: the default", sharedIsolation},
+	{"constraint type", "task.placementConstraints.*", "API: the only type", fillType("memberOf")},
+	{"proxy type", "task.proxyConfiguration", "API: the only type", fillType("APPMESH")},
 
 	{"volume at launch", "task.volumes.*.configuredAtLaunch", "API: only true has an effect", means("false")},
 	{"volume root", "task.volumes.*.efsVolumeConfiguration.rootDirectory task.volumes.*.s3filesVolumeConfiguration.rootDirectory",
@@ -113,10 +114,17 @@ func means(text string) func(place) verdict {
 // holds drops an object whose field has one of the values.
 func holds(field string, values ...string) func(place) verdict {
 	return func(p place) verdict {
-		for _, value := range values {
-			if p.node.Str(field) == value {
-				return drop
-			}
+		return verdict(slices.Contains(values, p.node.Str(field)))
+	}
+}
+
+// fillType states an object's only type, because the canonical form is also the
+// start of an imported spec, and ECS is not known to take a request without it.
+func fillType(text string) func(place) verdict {
+	return func(p place) verdict {
+		if p.node.Get("type") == nil {
+			p.node.Ensure("type").Text = text
+			order(p.node)
 		}
 		return keep
 	}
@@ -138,6 +146,11 @@ func expand(toARN func(Scope, string) string) func(place) verdict {
 
 func onlyEC2(p place) verdict {
 	return len(p.node.Items) == 1 && p.node.Items[0].Text == "EC2"
+}
+
+// sharedIsolation leaves the mode beside a policy, where the SDK requires it.
+func sharedIsolation(p place) verdict {
+	return len(p.node.Items) == 1 && p.node.Str("isolationMode") == "SHARED"
 }
 
 func autoprovision(p place) verdict {

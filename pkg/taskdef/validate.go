@@ -24,7 +24,7 @@ type Problem struct {
 // problem, since a service supplies one.
 func Validate(d Definition) []Problem {
 	root := d.request()
-	v := validator{root: root, task: root.Get("task"), containers: root.Get("containers").Index()}
+	v := validator{root: root, task: root.Get("task"), containers: root.Get("containers").Index(), volumes: root.Get("task", "volumes").Index()}
 	v.fargate = slices.ContainsFunc(v.task.All("requiresCompatibilities"), func(n *tree.Node) bool { return n.Text == "FARGATE" })
 
 	root.Walk(v.checkSchema)
@@ -50,6 +50,7 @@ func Validate(d Definition) []Problem {
 type validator struct {
 	root, task *tree.Node
 	containers map[string]*tree.Node
+	volumes    map[string]*tree.Node
 	fargate    bool
 	problems   []Problem
 }
@@ -93,11 +94,22 @@ func (v *validator) checkName(path string, n *tree.Node) {
 	}
 }
 
+// checkItemName checks the name by which others refer to a container or volume.
+func (v *validator) checkItemName(path string, item *tree.Node) {
+	v.checkName(path+".name", item.Get("name"))
+	if name := item.Str("name"); name != "" && name != item.Key {
+		v.refuse(path+".name", "%q is used twice; rename one of the two", name)
+	}
+}
+
+// keysOf returns the names that are worth suggesting.
 func keysOf(nodes []*tree.Node) []string {
 	const enough = 64 // to suggest from; ECS allows ten containers
 	var keys []string
 	for _, n := range nodes[:min(len(nodes), enough)] {
-		keys = append(keys, n.Key)
+		if namePattern.MatchString(n.Key) {
+			keys = append(keys, n.Key)
+		}
 	}
 	return keys
 }

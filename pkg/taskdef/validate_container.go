@@ -2,6 +2,7 @@ package taskdef
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,11 +11,12 @@ import (
 )
 
 func (v *validator) checkContainer(path string, c *tree.Node) {
-	v.checkName(path+".name", c.Get("name"))
+	v.checkItemName(path, c)
 	if limit := c.Int("memory"); limit != 0 && limit < c.Int("memoryReservation") {
 		v.warn(path+".memoryReservation", "is above the container's memory; lower it or raise that")
 	}
 	v.checkSecrets(path, c)
+	v.checkRange(path+".restartPolicy", c.Get("restartPolicy"), "restartAttemptPeriod", 60, 1800)
 
 	isRouter := func(c *tree.Node) bool { return c.Get("firelensConfiguration") != nil }
 	if c.Str("logConfiguration", "logDriver") == "awsfirelens" && len(v.containers) <= maxContainers &&
@@ -59,12 +61,9 @@ func (v *validator) checkSecrets(path string, c *tree.Node) {
 }
 
 func (v *validator) checkReferences(path string, c *tree.Node) {
-	if mounts := c.All("mountPoints"); len(mounts) > 0 {
-		volumes := v.task.Get("volumes").Index()
-		for _, mount := range mounts {
-			if name := mount.Str("sourceVolume"); name != "" && volumes[name] == nil {
-				v.refuse(path+".mountPoints."+mount.Key, "task.volumes has no volume %q; %s", name, tree.Suggest(name, keysOf(v.task.All("volumes"))))
-			}
+	for _, mount := range c.All("mountPoints") {
+		if name := mount.Str("sourceVolume"); name != "" && v.volumes[name] == nil {
+			v.refuse(path+".mountPoints."+mount.Key, "task.volumes has no volume %q; %s", name, tree.Suggest(name, keysOf(v.task.All("volumes"))))
 		}
 	}
 	for _, from := range c.All("volumesFrom") {
@@ -117,9 +116,8 @@ func (v *validator) checkCycles() {
 			visit(append(trail, name), next)
 		}
 	}
-	names := keysOf(v.root.All("containers"))
-	slices.Sort(names) // the same cycle reads the same in any order
-	for _, name := range names {
+	// Sorted, so that the same cycle reads the same in any order.
+	for _, name := range slices.Sorted(maps.Keys(v.containers)) {
 		visit(nil, name)
 	}
 }
@@ -155,6 +153,7 @@ func (v *validator) checkPorts(path string, c *tree.Node) {
 			v.warn(at+".hostPort", "in network mode %s it must equal containerPort; leave it out", mode)
 		}
 		v.checkRange(at, port, "containerPort", 0, 65535)
+		v.checkRange(at, port, "hostPort", 0, 65535)
 		if name := port.Get("name"); name != nil && !portNamePattern.MatchString(name.Text) {
 			v.warn(at+".name", "%q is not a port name that ECS allows; use up to 64 lower-case letters, digits, - and _", name.Text)
 		}

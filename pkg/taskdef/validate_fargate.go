@@ -2,6 +2,7 @@ package taskdef
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -39,6 +40,8 @@ func (v *validator) checkFargateSize(cpu, memory int) {
 		report("task.cpu", "%d is not a Fargate size; use 256, 512, 1024, 2048, 4096, 8192, 16384 or 32768", cpu)
 	case !slices.Contains(size.memory, memory):
 		report("task.memory", "Fargate has no size of %d MiB with cpu %d; use %s", memory, cpu, size.inText)
+	case strings.HasPrefix(v.task.Str("runtimePlatform", "operatingSystemFamily"), "WINDOWS") && (cpu < 1024 || cpu > 4096):
+		v.warn("task.cpu", "%d is not a size for Windows on Fargate; use 1024, 2048 or 4096", cpu)
 	}
 }
 

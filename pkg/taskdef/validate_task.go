@@ -95,17 +95,25 @@ func (v *validator) checkSize() {
 	}
 }
 
-func (v *validator) checkVolume(path string, volume *tree.Node) {
-	v.checkName(path+".name", volume.Get("name"))
+// volumeKinds returns the fields by which a volume says where its data is.
+func volumeKinds(volume *tree.Node) []string {
 	var kinds []string
 	for _, c := range volume.Items {
-		if c.Type.Kind == tree.Object && (len(c.Items) > 0 || c.Type.Marker) {
+		if c.Type.Kind == tree.Object || c.Key == "configuredAtLaunch" && c.Text == "true" {
 			kinds = append(kinds, c.Key)
 		}
 	}
-	if len(kinds) > 1 {
-		slices.Sort(kinds)
+	slices.Sort(kinds)
+	return kinds
+}
+
+func (v *validator) checkVolume(path string, volume *tree.Node) {
+	v.checkItemName(path, volume)
+	if kinds := volumeKinds(volume); len(kinds) > 1 {
 		v.refuse(path, "a volume has one kind; keep one of %s", strings.Join(kinds, " and "))
+	}
+	if volume.Get("s3filesVolumeConfiguration") != nil && v.task.Get("taskRoleArn") == nil {
+		v.warn(path+".s3filesVolumeConfiguration", "S3 Files needs a task role; set task.taskRoleArn")
 	}
 
 	efs := volume.Get("efsVolumeConfiguration")

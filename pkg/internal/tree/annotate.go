@@ -52,6 +52,11 @@ func annotate(root *Type) {
 		t.Key, t.DottedKeys = key, true
 	}
 
+	for place, field := range map[string]string{"containers.*.ulimits": "name", "containers.*.resourceRequirements": "type"} {
+		t := root.At(place)
+		t.KeyEnum = t.Elem.At(field).Enum
+	}
+
 	// Arguments are positional; in the others, an earlier or later entry wins.
 	for _, place := range []string{
 		"command", "entryPoint", "healthCheck.command", "environmentFiles", "extraHosts",

@@ -117,7 +117,7 @@ func (n *Node) Rekey() {
 	seen := make(map[string]int, len(n.Items))
 	for _, item := range n.Items {
 		key := n.Type.Key(item)
-		if seen[key]++; seen[key] > 1 {
+		for seen[key]++; seen[key] > 1; seen[key]++ { // an identity may itself end in "#2"
 			key += "#" + strconv.Itoa(seen[key])
 		}
 		item.Key = key

@@ -78,13 +78,16 @@ func fromSDK(t *Type, v reflect.Value) *Node {
 	return n
 }
 
-// addPairs reads a list of names and values as ECS does: an entry with no
-// value is dropped, and of two with one name the later wins.
+// addPairs reads a list of names and values as ECS does: an entry with no value
+// is dropped, unless it is a tag, and of two with one name the later wins.
 func (n *Node) addPairs(list reflect.Value) {
 	keyField, valueField := pairFields(n.Type, list.Type().Elem())
 	seen := make(map[string]*Node, list.Len())
 	for i := range list.Len() {
 		key, value := list.Index(i).Field(keyField), list.Index(i).Field(valueField)
+		if value.IsNil() && n.Type.Name == "tags" {
+			value = reflect.ValueOf(new(""))
+		}
 		if key.IsNil() || value.IsNil() {
 			continue
 		}
