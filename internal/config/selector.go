@@ -19,7 +19,7 @@ type term struct {
 	negated bool
 }
 
-const word = `[^\s\pC,()=!<>&|;'"*]+`
+const word = `[^\s\pC,()=!<>&|;'"*~]+`
 
 var (
 	existsTerm = regexp.MustCompile(`^(!?)\s*(` + word + `)$`)
