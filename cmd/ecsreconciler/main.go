@@ -1,0 +1,66 @@
+// Command ecsreconciler keeps Amazon ECS services on the task definitions that
+// their specs describe, and leaves the images to CI. See docs/cli.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+)
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ecsreconciler",
+		Short: "Keep ECS services on the task definitions in git, and leave the images to CI",
+		Long: `Keep ECS services on the task definitions in git, and leave the images to CI.
+
+Settings come from flags, then ECSRECONCILER_* variables, then --config FILE.
+AWS credentials, region and endpoint come from the SDK's usual chain.`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("ecsreconciler {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(
+		newApply(),
+		newHealthcheck(),
+		newPause(),
+		newPlan(),
+		newRender(),
+		newResume(),
+		newRun(),
+		newSchema(),
+		newValidate(),
+		newVersion(),
+	)
+	return root
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	switch err := newRoot().ExecuteContext(ctx); {
+	case err == nil:
+	case errors.Is(err, oneshot.ErrChanges):
+		os.Exit(2)
+	case errors.Is(err, oneshot.ErrFailed):
+		os.Exit(1)
+	default:
+		fmt.Fprint(os.Stderr, "error: ")
+		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+			fmt.Fprintln(os.Stderr, report.Clean(line))
+		}
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,116 @@
+// Package catalog reads a source and picks out the specs that a process or a
+// command is about: by label selector, and by name.
+package catalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/source"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// A Catalog is the chosen services of one snapshot.
+type Catalog struct {
+	// Services is sorted by key, and includes invalid ones.
+	Services []*spec.Service
+	// Source has the problems of these services, and those that belong to no service.
+	Source report.Source
+
+	selector config.Selector
+}
+
+// Specs returns c as a reconciler takes it.
+func (c Catalog) Specs() reconcile.Specs {
+	return reconcile.Specs{Services: c.Services, Commit: c.Source.Revision, FetchedAt: c.Source.FetchedAt}
+}
+
+// HasErrors reports whether any of the problems is more than a warning.
+func (c Catalog) HasErrors() bool {
+	return slices.ContainsFunc(c.Source.Problems, spec.Problem.IsError)
+}
+
+// Open returns the source that cfg names. It reads nothing yet.
+func Open(cfg config.Config) (source.Source, error) {
+	if cfg.Git.URL == "" {
+		return source.NewFolder(cfg.Specs), nil
+	}
+	git, err := source.NewGit(cfg.Git)
+	if err != nil {
+		return nil, err
+	}
+	return git, nil
+}
+
+// Read reads the source that cfg names, once.
+func Read(ctx context.Context, cfg config.Config) (Catalog, error) {
+	src, err := Open(cfg)
+	if err != nil {
+		return Catalog{}, err
+	}
+	return NewReader(src, cfg.Selector).Read(ctx)
+}
+
+// A Reader reads one source again and again, and parses only what changed. It
+// is not safe for concurrent use.
+type Reader struct {
+	source   source.Source
+	selector config.Selector
+	loader   spec.Loader
+}
+
+// NewReader returns a Reader of the services in src that match selector.
+func NewReader(src source.Source, selector config.Selector) *Reader {
+	return &Reader{source: src, selector: selector}
+}
+
+// Read fetches and loads the source. It fails only if the fetch does.
+func (r *Reader) Read(ctx context.Context) (Catalog, error) {
+	// The snapshot may be as old as the start of the fetch (S11).
+	began := time.Now()
+	snapshot, err := r.source.Fetch(ctx)
+	if err != nil {
+		return Catalog{}, err
+	}
+	set := r.loader.Load(snapshot.Files)
+	all := Catalog{
+		Services: set.Services,
+		Source:   report.Source{Name: r.source.String(), Revision: snapshot.Revision, FetchedAt: began, Problems: set.Problems},
+		selector: r.selector,
+	}
+	return all.filter(func(s *spec.Service) bool { return r.selector.Matches(s.Labels) || labelsUnknown(s) }), nil
+}
+
+// labelsUnknown reports whether an error may have hidden some of a service's
+// labels. Every selector keeps such a service, so that someone reports it.
+func labelsUnknown(s *spec.Service) bool {
+	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
+		return p.IsError() && (len(s.Labels) == 0 || strings.HasPrefix(p.Path, "metadata"))
+	})
+}
+
+// filter drops services, and the problems that only they have.
+func (c Catalog) filter(keep func(*spec.Service) bool) Catalog {
+	kept := make([]*spec.Service, 0, len(c.Services))
+	wanted := map[spec.Problem]bool{}
+	for _, s := range c.Services {
+		keeping := keep(s)
+		if keeping {
+			kept = append(kept, s)
+		}
+		for _, p := range s.Problems {
+			wanted[p] = wanted[p] || keeping
+		}
+	}
+	c.Services = kept
+	c.Source.Problems = slices.DeleteFunc(slices.Clone(c.Source.Problems), func(p spec.Problem) bool {
+		isWanted, owned := wanted[p]
+		return owned && !isWanted
+	})
+	return c
+}

@@ -1,0 +1,101 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// A watcher feeds a reconciler from the source.
+type watcher struct {
+	reader *catalog.Reader
+	sink   sink
+	log    *zap.Logger
+	// state is replaced whole, so that HTTP handlers can read it during a fetch.
+	state atomic.Pointer[report.Source]
+}
+
+// A sink is the part of a [reconcile.Reconciler] that a watcher drives.
+type sink interface {
+	SetSpecs(reconcile.Specs)
+	Wake()
+}
+
+func newWatcher(opts Options, to sink) *watcher {
+	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger}
+	w.state.Store(&report.Source{Name: opts.Source.String()})
+	return w
+}
+
+func (w *watcher) run(ctx context.Context, interval time.Duration, wake <-chan struct{}) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	w.refresh(ctx)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			w.refresh(ctx)
+		case <-wake:
+			w.refresh(ctx)
+			w.sink.Wake()
+		}
+	}
+}
+
+// refresh reads the source once. If that fails the reconciler hears nothing,
+// and so keeps the last snapshot together with its age (S11).
+func (w *watcher) refresh(ctx context.Context) {
+	last := *w.state.Load()
+	found, err := w.reader.Read(ctx)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		if err.Error() != last.Error {
+			w.log.Error("cannot read the source; the specs in force stay as they are", zap.Error(err))
+		}
+		last.Error = err.Error()
+		w.state.Store(&last)
+	default:
+		w.logChanges(last, found)
+		w.sink.SetSpecs(found.Specs())
+		w.state.Store(&found.Source)
+	}
+}
+
+func (w *watcher) logChanges(last report.Source, found catalog.Catalog) {
+	if last.Error != "" {
+		w.log.Info("the source can be read again")
+	}
+	if found.Source.Revision != last.Revision {
+		w.log.Info("loaded specs", zap.String("commit", found.Source.Revision), zap.Int("services", len(found.Services)))
+		if len(found.Services) == 0 && !found.HasErrors() {
+			w.log.Warn("there is no service to manage; check --specs and --selector")
+		}
+	}
+	known := make(map[spec.Problem]bool, len(last.Problems))
+	for _, p := range last.Problems {
+		known[p] = true
+	}
+	for _, p := range found.Source.Problems {
+		switch {
+		case known[p]:
+		case p.IsError():
+			w.log.Error("spec error", zap.Stringer("problem", p))
+		default:
+			w.log.Warn("spec warning", zap.Stringer("problem", p))
+		}
+	}
+	if slices.ContainsFunc(last.Problems, spec.Problem.IsError) && !found.HasErrors() {
+		w.log.Info("the specs have no errors now")
+	}
+}

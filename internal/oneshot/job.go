@@ -1,0 +1,83 @@
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/logging"
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/targets"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// A Job is one run of a command.
+type Job struct {
+	Config config.Config
+	// Names are the services that it is about. None means all.
+	Names []string
+	Console
+}
+
+// read returns the job's services. Pick is [catalog.Catalog.Matching] or [catalog.Catalog.Exactly].
+func (j Job) read(ctx context.Context, pick func(catalog.Catalog, []string) (catalog.Catalog, error)) (catalog.Catalog, error) {
+	all, err := catalog.Read(ctx, j.Config)
+	if err != nil {
+		return all, err
+	}
+	found, err := pick(all, j.Names)
+	if err != nil {
+		// The service may be in a file that is too broken to name it.
+		j.Err.problems(errorsOf(found.Source.Problems))
+	} else if len(found.Services) == 0 && !found.HasErrors() && j.Config.Selector.String() != "" {
+		j.Err.linef("warning: no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
+	}
+	return found, err
+}
+
+func errorsOf(problems []spec.Problem) []spec.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(p spec.Problem) bool { return p.Warning })
+}
+
+// reconciler returns one that manages found. It fails if none of their targets
+// can be used; if only some cannot, their services will be in error.
+func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func(reconcile.Event)) (*reconcile.Reconciler, error) {
+	clients, err := targets.ConnectUsed(ctx, j.Config, found.Services)
+	if err != nil {
+		j.Err.problems(errorsOf(found.Source.Problems))
+		return nil, err
+	}
+	opts := targets.ReconcilerOptions(j.Config, clients)
+	opts.Logger, opts.OnEvent = logging.Plain(j.Err, j.logLevel()), onEvent
+	r := reconcile.New(opts)
+	r.SetSpecs(found.Specs())
+	return r, nil
+}
+
+// logLevel leaves out the daemon's narration, since a command prints its own.
+func (j Job) logLevel() zapcore.Level {
+	if j.Config.LogLevel == zapcore.InfoLevel {
+		return zapcore.WarnLevel
+	}
+	return j.Config.LogLevel
+}
+
+// plan checks each service once.
+func (j Job) plan(ctx context.Context, r *reconcile.Reconciler, found catalog.Catalog) (report.Fleet, error) {
+	stop := j.Err.Ticker(func() string {
+		stats := r.Stats()
+		return fmt.Sprintf("Checked %d of %d services", stats.Checked, stats.Services)
+	})
+	statuses, err := r.Plan(ctx)
+	stop()
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; nothing was changed")
+	}
+	return report.Fleet{Source: found.Source, Services: statuses, Stats: r.Stats()}, err
+}

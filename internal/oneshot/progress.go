@@ -1,0 +1,62 @@
+package oneshot
+
+import (
+	"sync"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// patience is how long an apply may be silent before it says what it waits for.
+const patience = 15 * time.Second
+
+// progress prints what happens during an apply.
+type progress struct {
+	out Stream
+
+	mu sync.Mutex
+	// shown has the services that have a line. It is nil until start, since a
+	// plan's events are not progress.
+	shown map[spec.Key]bool
+	// silence fires once nothing has been printed for a while.
+	silence *time.Ticker
+}
+
+// start begins to print events and, between them, what fleet is waiting for.
+func (p *progress) start(fleet func() report.Fleet) (stop func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.shown, p.silence = map[spec.Key]bool{}, time.NewTicker(patience)
+	began, done := time.Now(), make(chan struct{})
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			case now := <-p.silence.C:
+				pending := unfinished(fleet()) // outside the lock, which onEvent may be waiting for
+				p.mu.Lock()
+				p.out.linef("%s after %s: %s", now.Format(time.TimeOnly), now.Sub(began).Round(time.Second), pending)
+				p.mu.Unlock()
+			}
+		}
+	})
+	return func() { close(done); wg.Wait() }
+}
+
+func (p *progress) onEvent(e reconcile.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.shown == nil:
+		return
+	case !p.shown[e.Key] && (e.State == reconcile.InSync || e.State == reconcile.Invalid || e.State == reconcile.Error):
+		return // nothing has happened to it, and the summary has what is wrong
+	}
+	p.shown[e.Key] = true
+	p.silence.Reset(patience)
+	report.Event(p.out, e, report.Options{Color: p.out.Color})
+}

@@ -1,0 +1,105 @@
+package oneshot
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// settled reports whether a service leaves an apply with nothing to answer for.
+func settled(s reconcile.Status, noWait bool) bool {
+	switch {
+	case s.State == reconcile.Invalid:
+		return false
+	case s.State == reconcile.InSync, s.State == reconcile.Paused, s.Mode == spec.Observe:
+		return true
+	case s.State == reconcile.Unsupported:
+		return s.Compared && len(s.Changes) == 0
+	default:
+		return s.State == reconcile.RollingOut && noWait
+	}
+}
+
+// summarize closes an apply with what is left to do and a line of totals, and
+// reports whether it succeeded.
+func summarize(out Stream, fleet report.Fleet, noWait bool) bool {
+	out.problems(fleet.Problems())
+	var reasons []string
+	names := map[string][]string{}
+	succeeded, observed := fleet.SpecErrors() == 0, 0
+	for _, s := range fleet.TroubleFirst() {
+		if s.Mode == spec.Observe && len(s.Changes) > 0 {
+			observed++
+		}
+		if settled(*s, noWait) {
+			continue
+		}
+		succeeded = false
+		reason := strings.TrimSuffix(report.StateName(s.State)+": "+s.Reason, ": ")
+		if names[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		names[reason] = append(names[reason], report.Name(s.Key))
+	}
+	for _, reason := range reasons {
+		out.linef("%s: %s", list(names[reason]), reason)
+	}
+	if observed > 0 {
+		out.linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
+	}
+	verdict := "Apply complete"
+	if !succeeded || fleet.Stats.Checked < fleet.Stats.Services {
+		verdict = "Apply incomplete"
+	}
+	out.linef("%s: %s.", verdict, totals(fleet))
+	return succeeded
+}
+
+func totals(fleet report.Fleet) string {
+	parts := []string{report.Count(fleet.Stats.Services, "service")}
+	for _, t := range fleet.Tallies() {
+		parts = append(parts, fmt.Sprint(t.Count, " ", report.StateName(t.State)))
+	}
+	if n := fleet.SpecErrors(); n > 0 {
+		parts = append(parts, report.Count(n, "spec error"))
+	}
+	return strings.Join(parts, ", ") + "; " + report.Count(fleet.Stats.Registered, "revision") + " registered"
+}
+
+// unfinished says what an apply has yet to do.
+func unfinished(fleet report.Fleet) string {
+	var rolling, pending, parts []string
+	for _, s := range fleet.Services {
+		switch {
+		case s.State == reconcile.RollingOut:
+			rolling = append(rolling, report.Name(s.Key))
+		case s.Mode != spec.Observe && (s.State == reconcile.Waiting || s.State == reconcile.Drifted):
+			pending = append(pending, report.Name(s.Key))
+		}
+	}
+	if len(rolling) > 0 {
+		parts = append(parts, list(rolling)+" still rolling out")
+	}
+	if len(pending) > 0 {
+		parts = append(parts, list(pending)+" not yet updated")
+	}
+	if n := fleet.Stats.Services - fleet.Stats.Checked; n > 0 {
+		parts = append(parts, report.Count(n, "service")+" not yet checked")
+	}
+	if len(parts) == 0 {
+		return "no rollout is known to be under way"
+	}
+	return strings.Join(parts, "; ")
+}
+
+// list names a few, and counts the rest.
+func list(names []string) string {
+	const few = 5
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}
