@@ -4,6 +4,7 @@ package server
 
 import (
 	"fmt"
+	"html/template"
 	"net/http"
 	"time"
 
@@ -24,11 +25,16 @@ type server struct {
 	fleet   func() report.Fleet
 	version string
 	slots   chan struct{}
+	pages   *template.Template
+}
+
+func newServer(fleet func() report.Fleet, version string) *server {
+	return &server{fleet: fleet, version: version, slots: make(chan struct{}, maxSnapshots), pages: parsePages()}
 }
 
 // Handler returns every route. It calls fleet once for each request that needs it.
 func Handler(fleet func() report.Fleet, metrics http.Handler, version string) http.Handler {
-	s := &server{fleet: fleet, version: version, slots: make(chan struct{}, maxSnapshots)}
+	s := newServer(fleet, version)
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes(metrics) {
 		mux.Handle("GET "+pattern, handler)
@@ -48,6 +54,9 @@ func Handler(fleet func() report.Fleet, metrics http.Handler, version string) ht
 
 func (s *server) routes(metrics http.Handler) map[string]http.Handler {
 	return map[string]http.Handler{
+		"/{$}":             s.queued(s.overview),
+		"/service":         s.queued(s.service),
+		"/static/{file}":   http.HandlerFunc(serveStatic),
 		"/api/v1/services": s.queued(s.services),
 		"/metrics":         metrics,
 		"/healthz":         s.probe(unhealthy),
