@@ -3,6 +3,7 @@ package spec
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -35,62 +36,10 @@ func (s *Service) CheckOffline() []Problem {
 	if desired.Family() == "" {
 		desired = desired.WithFamily(s.Key.Name)
 	}
-	external := s.externalPaths()
+	others := s.ownedByOthers()
 	return s.explainObjections(desired, slices.DeleteFunc(taskdef.Validate(desired), func(p taskdef.Problem) bool {
-		return mayBeExternal(p.Path, external)
+		return others.cover(p.Path) || others.mayMeet(p.Path)
 	}))
-}
-
-func (s *Service) externalPaths() []tree.Path {
-	var paths []tree.Path
-	for _, path := range s.External {
-		keys, err := tree.ParsePath(path.String())
-		if err != nil { // the image of a container with a dot in its name
-			keys = strings.Split(path.String(), ".")
-		}
-		paths = append(paths, keys)
-	}
-	return paths
-}
-
-// restsOn lists, for the places at which ECS's rules object, the other fields
-// whose live values could meet the objection.
-var restsOn = []struct{ place, fields string }{
-	{"containers", "containers.* containers.*.essential"},
-	{"containers.*.secrets", "task.executionRoleArn"},
-	{"containers.*.mountPoints.*", "task.volumes.*"},
-	{"containers.*.dependsOn.*", "containers.* containers.*.essential containers.*.healthCheck"},
-	{"containers.*.volumesFrom.*", "containers.*"},
-	{"containers.*.links", "containers.* task.networkMode"},
-	{"containers.*.logConfiguration.logDriver", "containers.* containers.*.firelensConfiguration"},
-	{"containers.*.memory", "task.memory containers.*.memoryReservation"},
-	{"task.proxyConfiguration.containerName", "containers.*"},
-	{"task.memory", "task.cpu containers.*.memoryReservation"},
-	{"task.cpu", "containers.*.cpu"},
-}
-
-// mayBeExternal reports whether an objection at a path may be met by a field
-// that only the live revision has.
-func mayBeExternal(at string, external []tree.Path) bool {
-	keys, err := tree.ParsePath(at)
-	if err != nil {
-		keys = strings.Split(at, ".")
-	}
-	if slices.ContainsFunc(external, func(path tree.Path) bool { return path.Covers(keys...) }) {
-		return true
-	}
-	for _, rule := range restsOn {
-		if place := tree.Path(strings.Split(rule.place, ".")); len(place) != len(keys) || !place.Covers(keys...) {
-			continue
-		}
-		for field := range strings.FieldsSeq(rule.fields) {
-			pattern := tree.Path(strings.Split(field, "."))
-			if slices.ContainsFunc(external, func(path tree.Path) bool { return len(path) <= len(pattern) && pattern[:len(path)].Covers(path...) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // explainObjections places objections, and adds what we see wrong ourselves.
@@ -112,9 +61,7 @@ func (s *Service) explainObjections(desired taskdef.Definition, objections []tas
 		if rest == "image" && strings.HasPrefix(o.Path, "containers.") || rest == "" && n.Key == "image" && n.Text == "" {
 			o.Message = s.missingImage(strings.TrimSuffix(strings.TrimPrefix(o.Path, "containers."), ".image"), o.Message)
 		}
-		p := newProblem(s.position(n), o.Path, o.Message)
-		p.Warning = !o.Refused
-		r.add(p)
+		r.raise(s.position(n), o.Path, o.Message, !o.Refused)
 	}
 	return sorted(r.problems)
 }
@@ -137,19 +84,13 @@ func (s *Service) sharedRepositories(desired taskdef.Definition) []taskdef.Probl
 	if len(images) < 2 || images[0].Ref == "" {
 		return nil
 	}
-	var external []tree.Path
 	var warnings []taskdef.Problem
+	others := sync.OnceValue(s.ownedByOthers)
 	for _, extra := range images[1:] {
-		if extra.Repository() != images[0].Repository() || len(warnings) == maxProblems {
-			continue
-		}
-		if external == nil {
-			external = s.externalPaths()
-		}
-		if !slices.ContainsFunc(external, func(path tree.Path) bool { return path.Covers("containers", extra.Container, "image") }) &&
-			slices.Contains(s.CIOwned, images[0].Container) {
+		path := taskdef.ImagePath(extra.Container).String()
+		if extra.Repository() == images[0].Repository() && !others().cover(path) && others().cover(taskdef.ImagePath(images[0].Container).String()) {
 			warnings = append(warnings, taskdef.Problem{
-				Path:    taskdef.ImagePath(extra.Container).String(),
+				Path:    path,
 				Message: "git owns this image, but it is from the base container's repository, so a deploy of it by CI would be undone; if CI deploys it, set imageOwner: ci",
 			})
 		}

@@ -45,7 +45,7 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	for _, c := range root.All("containers") {
 		rekey(c)
 	}
-	s.Definition = taskdef.Definition(tree.Pack(root))
+	s.Definition, s.layers = taskdef.Definition(tree.Pack(root)), r.report.layers
 }
 
 // rekey renumbers repeated identities, of which remove may have taken the first.
@@ -75,7 +75,7 @@ func (r *resolver) apply(root, spec *tree.Node) {
 	extras.DeleteFunc(func(extra *tree.Node) bool {
 		switch name := extra.Get("name"); {
 		case name.Str() == "":
-			if !r.incomplete {
+			if !r.unlinked && !r.full() && !r.blames("containers.*.name") {
 				r.errorf(extra.Pos, "spec.extraContainers", "a container has no name; give it one")
 			}
 		case name.Text == base.Key:

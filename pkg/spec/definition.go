@@ -57,6 +57,13 @@ func (d *decoder) definition(documents []*yaml.Node) *tree.Node {
 		d.errorf(task.Pos, "", "this is not a task definition, as it has no containerDefinitions; use the output of `aws ecs describe-task-definition`, or a registration request")
 		return nil
 	}
+	for _, c := range containers.Items {
+		if c.Str("name") == "" {
+			d.errorf(c.Pos, "containers.*.name", "is required; give each container a name")
+		} else if c.Key != c.Str("name") {
+			d.errorf(c.Pos, "containers."+c.Str("name"), "is in this list twice; keep one of the two, or rename it")
+		}
+	}
 	task.DeleteFunc(func(c *tree.Node) bool { return c == containers })
 	root := &tree.Node{Type: tree.Root}
 	root.Ensure("task").Items = task.Items

@@ -32,6 +32,8 @@ func (d *document) position(at tree.Pos) Position {
 	return Position{d.file, int(at.Line), int(at.Column)}
 }
 
+func (d *document) invalid() bool { return slices.ContainsFunc(d.problems, Problem.IsError) }
+
 func decodeDocument(file string, y *yaml.Node) *document {
 	d, doc := newDecoder(file), &document{source: source{file: file}, at: posOf(y)}
 	if remedy := notASpec(y); remedy != "" {

@@ -104,31 +104,39 @@ func position(layers []source, at tree.Pos) Position {
 
 func (r *report) errorf(at tree.Pos, path, format string, args ...any) {
 	if !r.full() {
-		r.add(newProblem(position(r.layers, at), path, fmt.Sprintf(format, args...)))
+		r.raise(position(r.layers, at), path, fmt.Sprintf(format, args...), false)
 	}
 }
 
 func (r *report) warnf(at tree.Pos, path, format string, args ...any) {
 	if r.warnings < maxProblems {
-		p := newProblem(position(r.layers, at), path, fmt.Sprintf(format, args...))
-		p.Warning = true
-		r.add(p)
+		r.raise(position(r.layers, at), path, fmt.Sprintf(format, args...), true)
 	}
+}
+
+// raise adds a new problem, which says so if it is the last that fits.
+func (r *report) raise(at Position, path, message string, warning bool) {
+	p := newProblem(at, path, message)
+	if p.Warning = warning; *r.count(p) == maxProblems-1 {
+		p.Message += " (any more in this spec are not listed)"
+	}
+	r.add(p)
 }
 
 func (r *report) add(problems ...Problem) {
 	for _, p := range problems {
-		count := &r.errors
-		if p.Warning {
-			count = &r.warnings
-		}
-		if *count++; *count == maxProblems {
-			p.Message += " (any more in this spec are not listed)"
-		}
-		if *count <= maxProblems {
+		if count := r.count(p); *count < maxProblems {
+			*count++
 			r.problems = append(r.problems, p)
 		}
 	}
+}
+
+func (r *report) count(p Problem) *int {
+	if p.Warning {
+		return &r.warnings
+	}
+	return &r.errors
 }
 
 // full reports whether more errors would go unlisted.

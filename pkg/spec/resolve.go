@@ -26,7 +26,7 @@ type resolver struct {
 	scope
 	doc *document
 	// unlinked says that a layer is missing or cut short, and incomplete that
-	// some value is. Errors that may be only their effects are not reported.
+	// some value of the layers so far is. Errors that may be only their effects are not reported.
 	unlinked, incomplete bool
 }
 
@@ -38,16 +38,16 @@ func resolve(doc *document, lib *library) *resolution {
 		r.add(newProblem(doc.position(doc.at), "spec.templates", overBudget))
 		r.unlinked = true
 	}
-	r.doubtful, r.incomplete = r.unlinked || r.blames("spec"), r.errors > 0
+	r.doubtful = r.unlinked || slices.ContainsFunc(r.problems, mayHideSettings)
+	r.incomplete = r.doubtful || slices.ContainsFunc(r.scope.layers[:own], (*document).invalid)
 
 	layers := make([]*tree.Node, own+1)
 	for i, d := range r.scope.layers {
 		layers[i] = tree.Unpack(d.body, documentType)
 		setOrigin(layers[i], int32(i))
 	}
-	s := &Service{Position: doc.position(doc.at), layers: r.report.layers}
+	s := &Service{Position: doc.position(doc.at)}
 	r.identify(layers)
-	guessed := r.unlinked || r.blames("spec")
 	s.Labels = r.labels(layers[own].Get("metadata", "labels"))
 	s.Mode = Mode(r.setting(layers, "mode", string(Enforce)))
 	r.define(s, layers)
@@ -55,7 +55,14 @@ func resolve(doc *document, lib *library) *resolution {
 		s.Key = r.key
 	}
 	s.Problems = sorted(r.problems)
-	return &resolution{service: s, name: r.key.Name, templates: r.scope.layers[:own], unlinked: r.unlinked, guessed: guessed}
+	return &resolution{service: s, name: r.key.Name, templates: r.scope.layers[:own], unlinked: r.unlinked, guessed: r.doubtful}
+}
+
+// mayHideSettings reports whether an error may have cost the service a
+// template, a variable or its target.
+func mayHideSettings(p Problem) bool {
+	path := strings.SplitN(p.Path, ".", 3)
+	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "extraContainers"}, path[1]))
 }
 
 func setOrigin(n *tree.Node, origin int32) {
