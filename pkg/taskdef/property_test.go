@@ -184,7 +184,7 @@ func (l leaf) checkChange(t rapid.TB) {
 		}
 	}
 	// These also decide what other fields mean.
-	reaches := slices.Contains([]string{"networkMode", "requiresCompatibilities", "scope", "enabled"}, want[len(want)-1])
+	reaches := slices.Contains([]string{"networkMode", "requiresCompatibilities", "scope", "enabled", "attestationPolicy"}, want[len(want)-1])
 
 	changes := taskdef.Diff(before, canonical(l.root.Input()))
 	there := func(c taskdef.Change) bool {
