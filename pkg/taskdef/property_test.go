@@ -187,8 +187,10 @@ func (l leaf) checkChange(t rapid.TB) {
 	reaches := slices.Contains([]string{"networkMode", "requiresCompatibilities", "scope", "enabled", "attestationPolicy"}, want[len(want)-1])
 
 	changes := taskdef.Diff(before, canonical(l.root.Input()))
+	at := func(c taskdef.Change) bool { return c.Path == want.String() }
 	there := func(c taskdef.Change) bool {
-		return c.Path == want.String() || !exact && strings.HasPrefix(c.Path, want.String()+".")
+		// An item that restated a default arrives whole, with the path among its fields.
+		return at(c) || slices.ContainsFunc(c.Fields, at) || !exact && strings.HasPrefix(c.Path, want.String()+".")
 	}
 	if !slices.ContainsFunc(changes, there) || !reaches && slices.ContainsFunc(changes, func(c taskdef.Change) bool { return !there(c) }) {
 		t.Errorf("%s from %q to %q: got %+v", l.path, was, l.node.Text, changes)
