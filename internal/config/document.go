@@ -77,7 +77,7 @@ func (d *document) scalar(n *yaml.Node, path string) bool {
 func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[string, *yaml.Node] {
 	return func(yield func(string, *yaml.Node) bool) {
 		if n.Kind != yaml.MappingNode {
-			d.fail(n, path, `is not a map; write "key: value" lines, and `+yamldoc.Suggest("", known))
+			d.fail(n, path, `is not a map; write "key: value" lines with a plain space after the colon, and `+yamldoc.Suggest("", known))
 			return
 		}
 		lines := make([]int, len(known))

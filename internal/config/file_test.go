@@ -83,7 +83,7 @@ var faults = map[string]string{
 	"listen: [a]":                       "1:9: listen: is a list or a map; write one value",
 	"selector: {team: web}":             "1:11: selector: is a list or a map; write one value",
 	"selector: !canary":                 "1:11: YAML tags",
-	"source: specs":                     `1:9: source: is not a map; write "key: value" lines, and use one of path, git`,
+	"source: specs":                     `1:9: source: is not a map; write "key: value" lines with a plain space after the colon, and use one of path, git`,
 	"- a":                               "1:1: is not a map",
 	"source:\n\tpath: s":                "2:1: a tab",
 	"source: {git: {ref: main}}":        "1:21: source.git.ref: there is no repository",
