@@ -93,7 +93,7 @@ func matching(services []reconcile.Status, text string) []reconcile.Status {
 }
 
 // headline is the one thing to know. It says that all is well only once every
-// service has been checked.
+// spec has loaded and every service has been checked.
 func headline(f report.Fleet) string {
 	var trouble, inSync int
 	for _, tally := range f.Tallies() {
@@ -109,6 +109,10 @@ func headline(f report.Fleet) string {
 		return "1 service needs attention"
 	case trouble > 1:
 		return fmt.Sprintf("%d services need attention", trouble)
+	case f.SpecErrors() > 0:
+		return "The specs have errors"
+	case len(f.Services) < total:
+		return "Checking " + report.Count(total, "service")
 	case total == 0 && f.Source.FetchedAt.IsZero():
 		return "Waiting for the specs"
 	case total == 0:
