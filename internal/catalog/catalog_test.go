@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/source"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// documents is a source with a file for each.
+type documents []string
+
+func (documents) String() string { return "specs" }
+
+func (d documents) Fetch(context.Context) (snapshot source.Snapshot, _ error) {
+	for i, text := range d {
+		snapshot.Files = append(snapshot.Files, spec.File{Name: fmt.Sprint(i, ".yaml"), Data: []byte(text)})
+	}
+	return snapshot, nil
+}
+
+func service(key, labels, container string) string {
+	parts := strings.Split(key, "/")
+	return fmt.Sprintf("apiVersion: ecsreconciler/v1\nkind: Service\nspec:\n  target: %s\n  cluster: %s\n  container: %s\nmetadata:\n  name: %s\n  %s\n",
+		parts[0], parts[1], container, parts[2], labels)
+}
+
+func reader(t *testing.T, selector string, src documents) *Reader {
+	t.Helper()
+	parsed, err := config.ParseSelector(selector)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewReader(src, parsed)
+}
+
+func read(t *testing.T, r *Reader) Catalog {
+	t.Helper()
+	c, err := r.Read(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func keys(c Catalog) string {
+	var names []string
+	for _, s := range c.Services {
+		names = append(names, s.Key.String())
+	}
+	return strings.Join(names, " ")
+}
+
+func TestSelector(t *testing.T) {
+	const valid, invalid = "{memory: 64}", "{memroy: 64}"
+	for name, tt := range map[string]struct {
+		labels, container string
+		kept, errors      bool
+	}{
+		"ours":                   {"labels: {team: a}", valid, true, false},
+		"theirs":                 {"labels: {team: b}", valid, false, false},
+		"nobody's":               {"", valid, false, false},
+		"ours and invalid":       {"labels: {team: a}", invalid, true, true},
+		"theirs and invalid":     {"labels: {team: b}", invalid, false, false},
+		"labels misspelt":        {"lables: {team: a}", valid, true, true},
+		"labels of a wrong type": {"labels: [team]", valid, true, true},
+		"one label unreadable":   {"labels: {team: [a], tier: web}", valid, true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := read(t, reader(t, "team=a", documents{service("t/c/web", tt.labels, tt.container)}))
+			if kept := len(c.Services) == 1; kept != tt.kept || c.HasErrors() != tt.errors {
+				t.Errorf("kept %v with problems %v; want kept %v, errors %v", kept, c.Source.Problems, tt.kept, tt.errors)
+			}
+		})
+	}
+}
+
+func TestServiceOutlivesItsFileBreaking(t *testing.T) {
+	src := documents{service("t/c/web", "labels: {team: a}", "{memory: 64}")}
+	r := reader(t, "team=a", src)
+	read(t, r)
+	src[0] = "{{{"
+	if c := read(t, r); keys(c) != "t/c/web" || !c.Services[0].Invalid() {
+		t.Errorf("services are %q; want t/c/web, invalid", keys(c))
+	}
+}
+
+func fleet(t *testing.T) Catalog {
+	t.Helper()
+	var src documents
+	for _, key := range []string{"prod/main/web", "test/main/web", "prod/edge/web", "prod/main/worker"} {
+		src = append(src, service(key, "", "{memory: 64}"))
+	}
+	return read(t, reader(t, "", src))
+}
+
+func TestNames(t *testing.T) {
+	all := fleet(t)
+	for _, tt := range []struct{ names, matches, exactError string }{
+		{"worker", "prod/main/worker", ""},
+		{"worker main/worker edge/web", "prod/edge/web prod/main/worker", ""},
+		{"test/main/web", "test/main/web", ""},
+		{"main/web", "prod/main/web test/main/web", "name one of prod/main/web, test/main/web"},
+		{"web", "prod/edge/web prod/main/web test/main/web", "fits 3 services"},
+		{"wroker", "", `did you mean "worker"?`},
+		{"elsewhere/worker", "", "use one of main/worker"},
+		{"a/b/c/d", "", "write it as [[target/]cluster/]name"},
+		{"main/", "", "write it as [[target/]cluster/]name"},
+	} {
+		found, err := all.Matching(strings.Fields(tt.names))
+		if keys(found) != tt.matches || (err != nil) != (tt.matches == "") {
+			t.Errorf("Matching(%s) = %q, %v; want %q", tt.names, keys(found), err, tt.matches)
+		}
+		_, err = all.Exactly(strings.Fields(tt.names))
+		if (err != nil) != (tt.exactError != "") || !strings.Contains(fmt.Sprint(err), tt.exactError) {
+			t.Errorf("Exactly(%s) fails with %v; want %q", tt.names, err, tt.exactError)
+		}
+	}
+}
+
+func TestCompleteOffersNamesThatAWriteAccepts(t *testing.T) {
+	all := fleet(t)
+	for prefix, want := range map[string]string{
+		"":       "edge/web prod/main/web worker test/main/web",
+		"prod/m": "prod/main/web prod/main/worker",
+		"x":      "",
+	} {
+		names := all.Complete(prefix)
+		if _, err := all.Exactly(names); strings.Join(names, " ") != want || err != nil {
+			t.Errorf("Complete(%q) = %q (%v); want %q", prefix, names, err, want)
+		}
+	}
+}
