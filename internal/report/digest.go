@@ -39,10 +39,15 @@ func (r remark) about() string {
 
 func newDigest(f Fleet) digest {
 	services := f.TroubleFirst()
+	for i, s := range services {
+		own := *s
+		own.Reason = withoutProblems(s)
+		services[i] = &own
+	}
 	var d digest
 	var sharedError, sharedWarning map[string]bool
 	d.errors, sharedError = shared(services, 2, func(s *reconcile.Status) []string {
-		if s.State != reconcile.Error {
+		if !erred(s) {
 			return nil
 		}
 		return []string{s.Reason}
@@ -50,21 +55,36 @@ func newDigest(f Fleet) digest {
 	d.warnings, sharedWarning = shared(services, few+1, func(s *reconcile.Status) []string { return s.Warnings })
 
 	for _, s := range services {
-		own := *s
-		own.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return sharedWarning[w] })
-		if s.State == reconcile.Error && sharedError[s.Reason] {
-			own.Reason = ""
+		s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return sharedWarning[w] })
+		said := erred(s) && sharedError[s.Reason]
+		if said {
+			s.Reason = ""
 		}
 		switch {
-		case len(own.Changes) > 0 || len(own.Warnings) > 0 || slices.ContainsFunc(own.Images, reconcile.Image.Kept):
-			d.notable = append(d.notable, &own)
+		case len(s.Changes) > 0 || len(s.Warnings) > 0 || slices.ContainsFunc(s.Images, reconcile.Image.Kept):
+			d.notable = append(d.notable, s)
 		case s.State == reconcile.InSync:
 			d.quiet = append(d.quiet, s)
-		case s.State != reconcile.Error || !sharedError[s.Reason]:
-			d.notable = append(d.notable, &own)
+		case !said:
+			d.notable = append(d.notable, s)
 		}
 	}
 	return d
+}
+
+func erred(s *reconcile.Status) bool {
+	return s.State == reconcile.Error || s.State == reconcile.Invalid
+}
+
+// withoutProblems returns a reason with only the place of any problem that it
+// quotes, since a report lists the problems too.
+func withoutProblems(s *reconcile.Status) string {
+	for _, p := range s.Problems {
+		if before, quoted := strings.CutSuffix(s.Reason, p.String()); quoted && p.Position.File != "" {
+			return before + p.Position.String()
+		}
+	}
+	return s.Reason
 }
 
 // shared returns the texts that atLeast services have, as remarks and as a set.

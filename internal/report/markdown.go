@@ -158,7 +158,11 @@ func writeUpTo(doc *strings.Builder, rows []string, limit int) int {
 
 func clip(text string) string { return shorten(Clean(text), proseLimit) }
 
-var plainWord = regexp.MustCompile(`^\(?[\pL\pN][\pL\pN'-]*[).,;:?]*$`)
+// A command counts as one word, and is already Markdown.
+var (
+	anyWord   = regexp.MustCompile(commandPattern + `[^\s\p{Z}]*|[^\s\p{Z}]+`)
+	plainWord = regexp.MustCompile(`^(\(?[\pL\pN][\pL\pN'-]*|` + commandPattern + `)[).,;:?]*$`)
+)
 
 // prose returns a sentence in which all but plain words are code. Backslashes
 // would not do: GitHub finds mentions and links in the text that they leave.
@@ -174,7 +178,7 @@ func prose(text string) string {
 			parts, odd = append(parts, code(inner)+span[len(inner):]), nil
 		}
 	}
-	for word := range strings.FieldsSeq(clip(text)) {
+	for _, word := range anyWord.FindAllString(clip(text), -1) {
 		if plainWord.MatchString(word) {
 			flush()
 			parts = append(parts, word)

@@ -53,11 +53,11 @@ func (p privacy) masks(c taskdef.Change) bool {
 	if p == maskNothing {
 		return false
 	}
-	command := commandPath.MatchString(c.Path)
-	if p == maskLikelyPlaces && (command || variablePath.MatchString(c.Path)) {
+	isCommand := commandPath.MatchString(c.Path)
+	if p == maskLikelyPlaces && (isCommand || variablePath.MatchString(c.Path)) {
 		return true
 	}
-	if name, ok := entryName(c.Path); ok || command {
+	if name, ok := entryName(c.Path); ok || isCommand {
 		return LooksSecret(name, c.Live) || LooksSecret(name, c.Desired)
 	}
 	// The other fields name things, often with generated names. Only a

@@ -29,12 +29,12 @@ var (
 	reference = regexp.MustCompile(`^\$(\{\w+\}|[A-Z_][A-Z\d_]*|\(.*)$`)
 
 	credential = regexp.MustCompile(strings.Join([]string{
-		`://[^\s/:@]*:\S+@`,                     // a URL with a password
-		`\w:\S+@(tcp|unix)\(`,                   // a MySQL DSN
-		`\b(AKIA|ASIA)[A-Z\d]{16}\b`,            // an AWS access key
-		`\beyJ[\w-]{5,}\.[\w-]{5,}\.`,           // a JWT
-		`-----BEGIN [A-Z\d ]+-----`,             // PEM
-		`(?i:\b(bearer|basic) +[\w+/.~=-]{8,})`, // an HTTP authorization
+		`://[^\s/:@]*:\S+@`,                                         // a URL with a password
+		`\w:\S+@(tcp|unix)\(`,                                       // a MySQL DSN
+		`\b(AKIA|ASIA)[A-Z\d]{16}\b`,                                // an AWS access key
+		`\beyJ[\w-]{5,}\.[\w-]{5,}\.`,                               // a JWT
+		`-----BEGIN [A-Z\d ]+-----`,                                 // PEM
+		`\b(?i:bearer) +[\w+/.~=-]{8,}|\bBasic +[\w+/]{4,}[A-Z\d=]`, // an HTTP authorization
 		`\b(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|[sr]k_(live|test)_|whsec_|sk-|npm_|pypi-|hf_|hv[sb]\.|SG\.|AIza|ya29\.|dckr_pat_|shpat_)[\w.-]{12,}`,
 		`hooks\.slack\.com/|/api/webhooks/|[?&]sig=`,
 		// Flags too short to have a telling name.
@@ -44,9 +44,9 @@ var (
 		`\b(mongo|mongosh|sshpass|login)\b.* -p ["']?[^\s$"']`,
 	}, "|"))
 	// setting finds the name in `name=`, `name: `, `"name":` and `--name `.
-	setting = regexp.MustCompile(`([A-Za-z][\w.-]*)\\?["']? *[=:] *|(?:^|\s)--?([A-Za-z][\w.-]*) +`)
+	setting = regexp.MustCompile(`[A-Za-z][\w.-]*\\?["']? *[=:]|(?:^|\s)--?[A-Za-z][\w.-]*[=:]?`)
 	// settingValue finds the value that follows it.
-	settingValue = regexp.MustCompile(`^[\\"']*([^\s\\"',;&]*)`)
+	settingValue = regexp.MustCompile(`^[\s\\"']*(.?[^\s\\"',;&]{0,100})`)
 
 	// public matches digests, UUIDs, git SHAs and AWS's resource ids.
 	public = regexp.MustCompile(`sha(256|512):[\da-f]+|\b([\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-f]{40}|[\da-f]{7,17})\b`)
@@ -89,28 +89,28 @@ func secretByName(name, value string) bool {
 
 // hasSecretSetting looks inside a command, a query, a connection string or JSON.
 func hasSecretSetting(text string) bool {
-	for _, match := range setting.FindAllStringSubmatchIndex(text, -1) {
-		name := words(strings.Trim(text[match[0]:match[1]], " \t\n-=:\"'\\"))
-		if !secretName.MatchString(name) || isHostOrImage(text[:match[0]], text[match[0]:match[1]]) {
+	for _, match := range setting.FindAllStringIndex(text, -1) {
+		before, found, after := text[:match[0]], text[match[0]:match[1]], text[match[1]:]
+		name := strings.Trim(words(found), "_")
+		// "http://auth:8080", "example/token:1.4" and "--auth --port" set nothing.
+		if !secretName.MatchString(name) || strings.HasSuffix(before, "/") && strings.HasSuffix(found, ":") || strings.HasPrefix(after, " --") {
 			continue
 		}
-		value := settingValue.FindStringSubmatch(text[match[1]:])[1]
-		if secretByName(name, value) && !reference.MatchString(value) && !strings.HasPrefix(value, "--") {
+		if value := settingValue.FindStringSubmatch(after)[1]; secretByName(name, value) && !reference.MatchString(value) {
 			return true
 		}
 	}
 	return false
 }
 
-// isHostOrImage tells "http://auth:8080" and "example/token:1.4" from a setting.
-func isHostOrImage(before, name string) bool {
-	return strings.HasSuffix(before, "/") && strings.HasSuffix(name, ":")
-}
-
 // looksRandom tells a generated string from words by how often it switches
 // between digits, lower case and upper case: at nearly every second character,
 // where "AbstractProxyFactoryBean" does at every eighth.
 func looksRandom(text string) bool {
+	// An AWS secret key is known by its length, whatever luck its letters had.
+	if len(text) == 40 && !strings.ContainsAny(text, "_-") && text != strings.ToLower(text) && strings.ContainsAny(text, "0123456789") {
+		return true
+	}
 	switches, previous := 0, ' '
 	for _, r := range text {
 		if unicode.IsLower(previous) && unicode.IsUpper(r) ||

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -51,6 +52,30 @@ func Name(key spec.Key) string {
 		return key.Cluster + "/" + key.Name
 	}
 	return key.String()
+}
+
+// commandPattern matches a command of ours, which a reason puts in backticks.
+// Other backticks are someone's text.
+const commandPattern = "`(?:ecsreconciler|apply)[\\w ./-]*`"
+
+var command = regexp.MustCompile(commandPattern)
+
+// A Phrase is a part of a reason.
+type Phrase struct {
+	Text string
+	// Command says that it is something to type.
+	Command bool
+}
+
+// Phrases splits a reason around the commands that it suggests.
+func Phrases(reason string) []Phrase {
+	var phrases []Phrase
+	end := 0
+	for _, at := range command.FindAllStringIndex(reason, -1) {
+		phrases = append(phrases, Phrase{Text: reason[end:at[0]]}, Phrase{Text: reason[at[0]+1 : at[1]-1], Command: true})
+		end = at[1]
+	}
+	return append(phrases, Phrase{Text: reason[end:]})
 }
 
 // A color is the parameter of an ANSI graphics sequence.
