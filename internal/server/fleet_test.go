@@ -46,7 +46,7 @@ func fleetOf(services ...reconcile.Status) report.Fleet {
 func checkout() reconcile.Status {
 	const registry = "123456789012.dkr.ecr.eu-west-1.amazonaws.com/"
 	s := status("prod/checkout", "211", reconcile.Failed,
-		"ECS rolled checkout:212 back: tasks failed to start. Fix the spec, or run apply --retry.")
+		"checkout:212 was rolled back (tasks failed to start); change the spec, or run `ecsreconciler apply --retry checkout`")
 	s.Labels = map[string]string{"team": "payments", "tier": "1"}
 	s.Changes = []taskdef.Change{
 		{Path: "task.memory", Op: taskdef.OpChange, Live: private, Desired: private},
@@ -64,22 +64,24 @@ func checkout() reconcile.Status {
 	s.Warnings = []string{"prod/checkout-canary runs the same family."}
 	s.Actions = []reconcile.Event{
 		{Time: time.Now().Add(-21 * time.Minute), Text: "registered checkout:212"},
-		{Time: time.Now().Add(-20 * time.Minute), Text: "updated the service to checkout:212"},
-		{Time: time.Now().Add(-9 * time.Minute), State: reconcile.Failed, Text: "ECS rolled checkout:212 back"},
+		{Time: time.Now().Add(-20 * time.Minute), Text: "deployed checkout:212"},
+		{Time: time.Now().Add(-9 * time.Minute), Text: "the rollout of checkout:212 failed: tasks failed to start"},
 	}
 	return s
 }
 
 // shop is a fleet on an ordinary bad day.
 func shop() report.Fleet {
-	observed := status("tools/atlantis", "7", reconcile.Drifted, "1 field differs from the spec, which is in observe mode.")
+	observed := status("tools/atlantis", "7", reconcile.Drifted,
+		"atlantis:7 differs from the spec in 1 field; the mode is observe, so update the spec to accept that, or enforce it")
 	observed.Mode = spec.Observe
 	services := []reconcile.Status{
 		checkout(), observed,
-		status("prod/search", "88", reconcile.Contested, "Someone rolled the service back to search:88. Revert the commit, or run apply --retry."),
-		status("prod/ledger", "54", reconcile.Paused, "Paused until 16:00 UTC. Run resume to end it sooner."),
-		status("prod/storefront", "340", reconcile.RollingOut, "Rolling out storefront:340: 4 of 6 tasks are running."),
-		status("staging/checkout", "615", reconcile.Waiting, "Someone else's rollout is under way."),
+		status("prod/search", "88", reconcile.Contested, "someone rolled the service back from our search:89 to search:88, so it is left there; "+
+			"change the spec, or run `ecsreconciler apply --retry search`"),
+		status("prod/ledger", "54", reconcile.Paused, "the tag ecsreconciler:paused stops all writes; run `ecsreconciler resume ledger` to lift it"),
+		status("prod/storefront", "340", reconcile.RollingOut, "storefront:340 is rolling out, with 4 of 6 tasks running"),
+		status("staging/checkout", "615", reconcile.Waiting, "someone else's deployment of checkout:615 is rolling out; this goes ahead when that is over"),
 	}
 	for i, name := range strings.Fields("accounts catalog gateway images inventory mailer orders pricing reviews") {
 		services = append(services,

@@ -30,6 +30,7 @@ func parsePages() *template.Template {
 		"clean":    report.Clean,
 		"count":    report.Count,
 		"name":     report.Name,
+		"phrases":  report.Phrases,
 		"severity": report.SeverityOf,
 		"state":    report.StateName,
 		"utc":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },

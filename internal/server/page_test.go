@@ -59,7 +59,7 @@ func TestOverview(t *testing.T) {
 		says(t, get(t, handlerOf(shop()), "/"),
 			"2 services need attention", "ecs-config.git", "Revision 4f2a91c07be3 Fetched 14 s ago",
 			"24 all 1 failed 1 contested 1 paused 1 drifted 1 rolling out 1 waiting 18 in sync",
-			"prod/checkout failed ECS rolled", "prod/search contested", "tools/atlantis observe drifted",
+			"prod/checkout failed checkout:212 was rolled back", "prod/search contested", "tools/atlantis observe drifted",
 			"prod/accounts in sync accounts:23 12 s ago", "1–24 of 24", "v1.0.0")
 	})
 }
@@ -164,10 +164,10 @@ func TestServicePage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := handlerOf(shop())
 		says(t, get(t, h, link(t, get(t, h, "/"), "prod/checkout")),
-			"prod/checkout failed", "run apply --retry", "Drift first seen 21 min ago", "prod/checkout.yaml:1", "team=payments",
+			"prod/checkout failed", "run ecsreconciler apply --retry checkout", "Drift first seen 21 min ago", "prod/checkout.yaml:1", "team=payments",
 			"warning prod/checkout-canary", "change task.memory", "add containers.otel", "plan default/prod/checkout",
 			"checkout CI", "checkout:9c41e07 Kept, though the spec has", "otel git None: the container is new",
-			"9 min ago failed ECS rolled", "21 min ago registered checkout:212", "ecs.capability.task-eni")
+			"9 min ago the rollout of checkout:212 failed", "21 min ago registered checkout:212", "ecs.capability.task-eni")
 		says(t, get(t, h, "/service?name=prod/accounts"), "None: the live revision matched", "None since the daemon started")
 
 		unread := status("prod/web", "", reconcile.Error, "denied")
