@@ -78,11 +78,13 @@ func (i Image) floats() bool {
 	return ref != "" && (tag == "" || tag == ":latest")
 }
 
+const tagsPath = "task.tags."
+
 // tagChanges returns the declared tags that r lacks or has wrong.
 func (c *comparison) tagChanges(r *revision) []taskdef.Change {
 	var changes []taskdef.Change
 	for _, key := range slices.Sorted(maps.Keys(c.tags)) {
-		change := taskdef.Change{Path: "task.tags." + key, Op: taskdef.OpChange, Desired: c.tags[key]}
+		change := taskdef.Change{Path: tagsPath + key, Op: taskdef.OpChange, Desired: c.tags[key]}
 		live, ok := r.Tags[key]
 		if change.Live = live; !ok {
 			change.Op = taskdef.OpAdd

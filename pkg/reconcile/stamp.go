@@ -51,11 +51,18 @@ func (b base) equal(other base) bool {
 type revision struct {
 	*Revision
 	readAt time.Time
-	// mine says that this process registered it, and ours that its tags show
-	// that some copy of us did. Only then do base and requestedAt count.
-	mine, ours  bool
+	// ours says that its tags show that some copy of us registered it.
+	ours        bool
 	base        base
 	requestedAt time.Time
+	// request is the hash of what was asked for, if this process did the asking.
+	request string
+}
+
+func (r *revision) mine() bool { return r.request != "" }
+
+func (r *revision) storedForm() storedForm {
+	return storedForm{r.Tags[tagSpecHash], r.Tags[tagStoredHash]}
 }
 
 // identify reads a revision's tags. Deployers copy tags, so they count only if
@@ -99,7 +106,7 @@ func (r *Revision) withTags(tags map[string]string) *Revision {
 
 // stamp returns the tags of a new revision, all but the request time: the
 // declared ones, ours, and any others that the live revision has.
-func stamp(key spec.Key, c *comparison, from *revision, on base, commit string) map[string]string {
+func stamp(key spec.Key, c *comparison, specHash string, from *revision, on base, commit string) map[string]string {
 	tags := map[string]string{}
 	for k, v := range from.Tags {
 		if !strings.HasPrefix(k, TagPrefix) && !reservedByAWS(k) && !reservedByAWS(v) {
@@ -110,7 +117,7 @@ func stamp(key spec.Key, c *comparison, from *revision, on base, commit string) 
 	tags[tagService] = serviceTag(key)
 	tags[tagBase], tags[tagBaseAt] = tagValue(on.revision), timeTag(on.at)
 	// Until ECS answers, the best guess at the stored form is the request.
-	tags[tagContentHash], tags[tagSpecHash], tags[tagStoredHash] = c.requestHash, c.specHash, c.specHash
+	tags[tagContentHash], tags[tagSpecHash], tags[tagStoredHash] = c.requestHash, specHash, specHash
 	if commit != "" {
 		tags[tagCommit] = tagValue(commit)
 	}
@@ -119,8 +126,11 @@ func stamp(key spec.Key, c *comparison, from *revision, on base, commit string) 
 
 // seal returns the tags that r needs before it passes for ours, because ECS
 // rewrote it in a way that we did not foresee or its clock is not ours.
-func seal(r *revision, storedHash string) map[string]string {
-	tags := map[string]string{tagContentHash: r.canonical().Hash(), tagStoredHash: storedHash}
+func seal(r *revision, stored storedForm) map[string]string {
+	tags := map[string]string{tagContentHash: r.canonical().Hash()}
+	if stored.specHash == r.Tags[tagSpecHash] {
+		tags[tagStoredHash] = stored.storedHash
+	}
 	if !r.onTime(r.requestedAt) {
 		tags[tagRequestedAt] = timeTag(r.RegisteredAt)
 	}

@@ -1,0 +1,195 @@
+package reconcile
+
+import (
+	"slices"
+	"time"
+)
+
+// silenceGrace is how long a target that does not answer at the start holds up the others.
+const silenceGrace = 3 * time.Second
+
+// admission keeps the books for S9.
+type admission struct {
+	// open says that every service has been read once, so the books are complete.
+	open bool
+	// The entries whose standing has each flag.
+	slots, failed   map[*entry]bool
+	waiting, unread int
+	fixes           int // waiting, and exempt from a halt
+	// line is the waiting entries in order of arrival, and some that have left.
+	line []*entry
+}
+
+// standing is how one service counts under S9.
+type standing struct {
+	unread bool // its spec has had no pass
+	slot   bool // it has a rollout of ours, or leave to start one
+	// rolling says that its slot is for a rollout that has begun, or may have.
+	rolling bool
+	failed  bool
+	// waiting is for a slot, and deferred for the gate to open.
+	waiting, deferred bool
+	ownFailure, fix   bool      // fix is ownFailure, as of when it began to wait
+	slotAt            time.Time // when its rollout was last seen
+}
+
+func newAdmission() admission {
+	return admission{slots: map[*entry]bool{}, failed: map[*entry]bool{}}
+}
+
+func (a *admission) setUnread(e *entry, unread bool) {
+	change := step(e.unread, unread)
+	e.unread, a.unread, e.target.unread = unread, a.unread+change, e.target.unread+change
+}
+
+func (a *admission) setWaiting(e *entry, waiting bool) {
+	if waiting && !e.waiting {
+		a.line = append(a.line, e)
+	}
+	fix := waiting && e.ownFailure
+	e.fix, a.fixes = fix, a.fixes+step(e.fix, fix)
+	e.waiting, a.waiting = waiting, a.waiting+step(e.waiting, waiting)
+}
+
+func (a *admission) setSlot(e *entry, slot bool) {
+	e.slot, e.slotAt = slot, time.Now()
+	mark(a.slots, e, slot)
+}
+
+func (a *admission) setFailed(e *entry, failed bool) {
+	e.failed = failed
+	mark(a.failed, e, failed)
+}
+
+func (a *admission) remove(e *entry) {
+	a.setUnread(e, false)
+	a.setWaiting(e, false)
+	a.setSlot(e, false)
+	a.setFailed(e, false)
+}
+
+// step is the change in a count when a flag goes from one value to another.
+func step(from, to bool) int {
+	switch {
+	case from == to:
+		return 0
+	case to:
+		return 1
+	default:
+		return -1
+	}
+}
+
+func mark(set map[*entry]bool, e *entry, in bool) {
+	if delete(set, e); in {
+		set[e] = true
+	}
+}
+
+// holdBack applies S9 to e.
+func (r *Reconciler) holdBack(e *entry) string {
+	a := &r.admission
+	others := crowd{rolling: len(a.slots) + step(e.slot, false)}
+	others.pending = others.rolling > 0 || a.waiting+step(e.waiting, false) > 0 || a.unread+step(e.unread, false) > 0
+	if len(a.failed) >= r.opts.Rollouts.HaltAfterFailures {
+		for other := range a.failed {
+			if other != e {
+				others.failed = append(others.failed, other.name())
+			}
+		}
+	}
+	return holdBack(applicant{e.ownFailure, e.self}, others, r.opts.Rollouts)
+}
+
+// permit reports whether a pass may go on with an action, and takes a slot for
+// it if it is part of a rollout. It is asked again before each step, since the
+// spec or the other services may have moved on.
+func (r *Reconciler) permit(p *pass, a action) (bool, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := p.entry
+	starts := !a.urgent && (a.verb == askToStart || a.verb == register || a.verb == update)
+	e.ownFailure, e.self = a.ownFailure, r.opts.IsSelf(p.service)
+	switch {
+	case e.removed || e.spec != p.spec:
+		return false, errOvertaken
+	case r.session.planning:
+		p.deferred = starts
+		return false, nil
+	case !r.admission.open:
+		p.deferred = true
+		return false, nil
+	case starts:
+		if p.held = r.holdBack(e); p.held != "" {
+			return false, nil
+		}
+		r.admission.setSlot(e, true)
+	}
+	return true, nil
+}
+
+// admitWaiters hands free slots to the services that have waited longest.
+func (r *Reconciler) admitWaiters() {
+	a, limits := &r.admission, r.opts.Rollouts
+	if a.waiting == 0 {
+		a.line = nil
+	}
+	for len(a.line) > 0 && !a.line[0].waiting {
+		a.line = a.line[1:]
+	}
+	halted := len(a.failed) >= limits.HaltAfterFailures
+	if halted && a.fixes == 0 {
+		return
+	}
+	for _, e := range a.line {
+		if len(a.slots) >= limits.MaxConcurrent {
+			return
+		}
+		if e.waiting && !e.slot && !e.running && (!halted || e.ownFailure) && r.holdBack(e) == "" {
+			a.setSlot(e, true)
+			e.target.push(e, hot)
+		}
+	}
+}
+
+// openGate lets writes begin once every service has been read. Until then, it
+// returns when a silent target stops counting.
+func (r *Reconciler) openGate(now time.Time) time.Time {
+	if r.admission.open || r.session.planning || len(r.sorted) == 0 {
+		return time.Time{}
+	}
+	var again time.Time
+	for _, t := range r.targets {
+		switch giveUp := t.firstCall.Add(silenceGrace); {
+		case t.unread == 0:
+		case t.answered || t.firstCall.IsZero():
+			return time.Time{}
+		case now.Before(giveUp):
+			again = earlier(again, giveUp)
+		}
+	}
+	if !again.IsZero() {
+		return again
+	}
+	r.admission.open = true
+	for _, e := range slices.Backward(r.sorted) {
+		if e.deferred {
+			r.admission.setUnread(e, true)
+			e.target.pushChanged(e)
+		}
+	}
+	return time.Time{}
+}
+
+// showHalt gives a plan's drifted services the state that a halt would give them.
+// Slots come and go too quickly to be worth showing.
+func (r *Reconciler) showHalt() {
+	clear(r.admission.slots)
+	for _, e := range r.sorted {
+		if e.slot = false; e.deferred && len(r.admission.failed) >= r.opts.Rollouts.HaltAfterFailures {
+			if reason := r.holdBack(e); reason != "" {
+				e.status.State, e.status.Reason = Waiting, reason
+			}
+		}
+	}
+}

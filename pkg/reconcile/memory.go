@@ -1,0 +1,124 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+const (
+	// seenDepth is how many of a service's deployments are remembered, and
+	// oursDepth how many revisions of ours among them: enough to count repairs.
+	seenDepth = 16
+	oursDepth = maxRepairs + 1
+	// sendWindow is how long after a call whose reply was lost its deployment can begin.
+	sendWindow = 20 * time.Second
+)
+
+// memory is what one service's passes leave for the next. It saves calls, and
+// stands in for history where there is none. Losing it is safe.
+type memory struct {
+	seen     timeline
+	lastLive string // the primary's revision at the last read
+	history  *history
+	// revisions is by ARN. One that ECS no longer has is there, with no Revision.
+	revisions map[string]*revision
+
+	comparedWith *spec.Service
+	comparisons  map[string]*comparison // by ARN
+	stored       storedForm
+
+	// drafts are revisions of ours that have not been deployed.
+	drafts []string
+	// stray is the family of a registration whose reply was lost.
+	stray string
+	// pending is an update that has not been seen to start a deployment.
+	pending *send
+	// following is the revision whose rollout's result we have yet to count.
+	following string
+	// refusals are the writes that ECS will not accept, by [action.key].
+	refusals map[string]refusal
+}
+
+type history struct {
+	attempts    timeline // empty if there is none to be had
+	fingerprint string   // of the service when it was read
+	readAt      time.Time
+}
+
+// A storedForm says that a request with one hash is stored with another.
+type storedForm struct{ specHash, storedHash string }
+
+type refusal struct {
+	reason string
+	at     time.Time
+}
+
+func newMemory() *memory {
+	return &memory{revisions: map[string]*revision{}, comparisons: map[string]*comparison{}}
+}
+
+// observe takes in a description of the service, and reports whether its
+// primary is a deployment that had not been seen.
+func (m *memory) observe(s *Service, now time.Time, timeout time.Duration) (isNew bool) {
+	before := m.seen
+	m.seen, m.lastLive = before.observe(s, now, timeout), s.primary().Revision
+	for i, a := range m.seen {
+		if slices.ContainsFunc(before, func(b attempt) bool { return b.id == a.id && b.at.Equal(a.at) }) {
+			continue
+		}
+		isNew = isNew || a.id == s.primary().ID
+		if p := m.pending; p != nil && a.revision == p.revision && a.at.Sub(p.at).Abs() <= sendWindow {
+			m.seen[i].sent, m.pending = p, nil
+		}
+	}
+	m.drafts = slices.DeleteFunc(m.drafts, m.seen.has)
+	return isNew
+}
+
+// remember stores a revision that was read. Its content cannot have changed, nor
+// can who made it, though ECS may have stopped showing the tags that told us.
+func (m *memory) remember(ref string, r *revision) {
+	if old := m.revisions[ref]; old != nil && old.Revision != nil {
+		next := Revision{ARN: old.ARN, Tags: old.Tags}
+		if r.Revision != nil {
+			next = *r.Revision
+		}
+		next.Definition = old.Definition
+		if old.ours {
+			r.ours, r.base, r.requestedAt = true, old.base, old.requestedAt
+		}
+		r.Revision, r.request = &next, old.request
+	}
+	m.revisions[ref] = r
+}
+
+func (m *memory) refuse(key, reason string, now time.Time) {
+	if m.refusals == nil {
+		m.refusals = map[string]refusal{}
+	}
+	m.refusals[key] = refusal{reason, now}
+}
+
+// prune drops what the last decision did not use. Recent revisions of ours stay
+// too, since once they are deregistered ECS may not describe them again.
+func (m *memory) prune(used usage, now time.Time) {
+	m.seen = m.seen[max(0, len(m.seen)-seenDepth):]
+	if !used.history {
+		m.history = nil
+	}
+	if m.history != nil {
+		m.drafts = slices.DeleteFunc(m.drafts, m.history.attempts.has)
+	}
+	keep, ours := slices.Concat(used.revisions, m.drafts), 0
+	for _, a := range slices.Backward(m.seen) {
+		if r := m.revisions[a.revision]; r != nil && r.ours && ours < oursDepth {
+			keep, ours = append(keep, a.revision), ours+1
+		}
+	}
+	maps.DeleteFunc(m.revisions, func(arn string, _ *revision) bool { return !slices.Contains(keep, arn) })
+	maps.DeleteFunc(m.comparisons, func(arn string, _ *comparison) bool { return !slices.Contains(used.revisions, arn) })
+	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return now.Sub(r.at) >= refusalRetry })
+}

@@ -1,0 +1,75 @@
+package reconcile
+
+import (
+	"cmp"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// Options configure a Reconciler. A zero field takes its default.
+type Options struct {
+	// Targets has a client for each target that specs may name.
+	Targets map[string]ECS
+	// Mode, if it is [spec.Observe], overrides every spec's.
+	Mode spec.Mode
+	// Interval is how often Run checks every service. The default is 30 seconds.
+	Interval time.Duration
+	Rollouts Rollouts
+	// IsSelf recognizes the service that runs this process, which is updated last.
+	IsSelf func(*Service) bool
+
+	Logger *zap.Logger
+	// OnEvent and OnSweep are called one at a time. They must be quick, and
+	// must not call the Reconciler.
+	OnEvent func(Event)
+	OnSweep func(target string, took time.Duration)
+}
+
+// Rollouts limits the harm that a bad commit can do.
+type Rollouts struct {
+	// MaxConcurrent is how many of our rollouts may run at once. The default is 3.
+	MaxConcurrent int
+	// HaltAfterFailures is how many failed services stop new rollouts. The default is 3.
+	HaltAfterFailures int
+	// Timeout is when a rollout that is short of tasks has stalled. The default is 15 minutes.
+	Timeout time.Duration
+}
+
+// Specs are the services to manage, as one fetch of the source found them.
+type Specs struct {
+	// Services has each key once. One that has not changed should be the same pointer.
+	Services []*spec.Service
+	// Commit goes into logs and into the tags of the revisions that we register.
+	Commit string
+	// FetchedAt is when the fetch began.
+	FetchedAt time.Time
+}
+
+// ApplyOptions adjust [Reconciler.Apply].
+type ApplyOptions struct {
+	// Retry gives each failed or contested service one more try, with a new revision.
+	Retry bool
+	// NoWait returns once every update is sent, without following the last ones.
+	NoWait bool
+}
+
+func (o Options) withDefaults() Options {
+	o.Interval = cmp.Or(o.Interval, 30*time.Second)
+	o.Rollouts.MaxConcurrent = cmp.Or(o.Rollouts.MaxConcurrent, 3)
+	o.Rollouts.HaltAfterFailures = cmp.Or(o.Rollouts.HaltAfterFailures, 3)
+	o.Rollouts.Timeout = cmp.Or(o.Rollouts.Timeout, 15*time.Minute)
+	o.Logger = cmp.Or(o.Logger, zap.NewNop())
+	if o.IsSelf == nil {
+		o.IsSelf = func(*Service) bool { return false }
+	}
+	if o.OnEvent == nil {
+		o.OnEvent = func(Event) {}
+	}
+	if o.OnSweep == nil {
+		o.OnSweep = func(string, time.Duration) {}
+	}
+	return o
+}

@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// maxRepairs is how many times within repairWindow one spec is put back.
+const (
+	maxRepairs   = 3
+	repairWindow = time.Hour
+)
+
+// tugOfWar is S8. A rollback is a person's decision, and is left alone. Other
+// edits are repaired, but not for ever: each repair restarts the service.
+func tugOfWar(f *facts) decision {
+	if f.retry {
+		return decision{}
+	}
+	t, live := f.timeline(), f.live()
+	if from, ok := f.rolledBackFrom(t, live); ok {
+		return because(Contested, "someone rolled the service back from our %s to %s, so it is left there; "+retryAdvice, short(from), short(live.ARN), f.spec.Key.Name)
+	}
+	if f.repairs(t) >= maxRepairs {
+		return because(Contested, "%s changed the service again after %d repairs within an hour; stop that writer, or list what it owns in externalFields",
+			cmp.Or(live.RegisteredBy, "another writer"), maxRepairs)
+	}
+	return decision{}
+}
+
+// rolledBackFrom returns the revision that we deployed for this spec, if someone
+// has since gone back to an older one. With R ours, and numbers in order of letters:
+//
+//	P R P       a rollback
+//	P R S P     a rollback, past CI's later deploy
+//	P R S       an edit
+//	P R Q       an edit: a slow pipeline registered Q first, but it never ran before
+//	P Q R Q     neither, if R displaced Q and we put it back
+func (f *facts) rolledBackFrom(t timeline, live *revision) (string, bool) {
+	for i := t.lastIndex(of(live.ARN)) - 1; i >= 0; i-- {
+		ours := t[i].revision
+		if !newer(ours, live.ARN) || !f.deployedThisSpec(t, i) {
+			continue
+		}
+		if t[:i].has(live.ARN) || !newer(live.ARN, f.revision(ours).base.revision) {
+			return ours, true
+		}
+	}
+	return "", false
+}
+
+func (f *facts) deployedThisSpec(t timeline, i int) bool {
+	return t[i].outcome != failed && f.isOurs(t, i) && f.fits(f.revision(t[i].revision)) && !f.wasTakenBack(t, i)
+}
+
+// repairs counts our recent rollouts of this spec to a service that already had it once.
+func (f *facts) repairs(t timeline) int {
+	first := slices.IndexFunc(t, func(a attempt) bool { return f.now.Sub(a.at) < repairWindow })
+	if first < 0 || len(t)-first < 2*maxRepairs {
+		return 0 // each was followed by an edit, so too few to be worth the calls
+	}
+	n := 0
+	for i := first; i < len(t); i++ {
+		if f.deployedThisSpec(t, i) && f.hadThisSpec(t[:i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// hadThisSpec reports whether the service ran this spec, and no other of ours since.
+func (f *facts) hadThisSpec(t timeline) bool {
+	for i, a := range slices.Backward(t) {
+		r := f.revision(a.revision)
+		switch {
+		case a.outcome == failed || r == nil || f.wasTakenBack(t, i):
+		case f.fits(r):
+			return true
+		case r.ours:
+			return false
+		}
+	}
+	return false
+}

@@ -1,0 +1,205 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+type outcome uint8
+
+const (
+	running outcome = iota
+	succeeded
+	superseded
+	failed // rolled back or not
+)
+
+// An attempt is one deployment, by anyone, and what came of it.
+type attempt struct {
+	id       string // empty if it is known only from history
+	revision string
+	at       time.Time
+	// lastSign is when ECS last listed it, or says that it ended.
+	lastSign time.Time
+	outcome  outcome
+	reason   string // for a failure: ECS's, if it gave one
+
+	recorded  bool  // history has it
+	unwinding bool  // and says that it is being rolled back
+	sent      *send // this process started it
+}
+
+// A send is an UpdateService call of this process.
+type send struct {
+	revision string
+	base     base
+	restore  bool // it gives a displaced deploy back, and is no rollout of ours
+	at       time.Time
+}
+
+// A timeline is a service's deployments, oldest first. A rollback by ECS adds
+// none: it makes an earlier one PRIMARY again.
+type timeline []attempt
+
+func (t timeline) last() attempt { return t[len(t)-1] }
+
+// lastIndex returns the index of the newest attempt that matches, or -1.
+func (t timeline) lastIndex(match func(attempt) bool) int {
+	for i, a := range slices.Backward(t) {
+		if match(a) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t timeline) has(revision string) bool { return slices.ContainsFunc(t, of(revision)) }
+
+func (t timeline) hasID(id string) bool {
+	return slices.ContainsFunc(t, func(a attempt) bool { return a.id == id })
+}
+
+func of(revision string) func(attempt) bool {
+	return func(a attempt) bool { return a.revision == revision }
+}
+
+func hasSucceeded(a attempt) bool { return a.outcome == succeeded }
+
+// observe returns t with what a description of the service adds to it. Reads
+// can be stale, so nothing that is known is unlearned.
+func (t timeline) observe(s *Service, now time.Time, timeout time.Duration) timeline {
+	t = slices.Clone(t)
+	for _, d := range s.Deployments {
+		i := t.lastIndex(func(a attempt) bool { return a.id == d.ID })
+		if i < 0 || t[i].revision != d.Revision {
+			a := attempt{id: d.ID, revision: d.Revision, at: d.CreatedAt}
+			if i >= 0 {
+				a.at = now // an emulator has one deployment, and changes its revision
+			}
+			i = t.lastIndex(func(b attempt) bool { return !b.at.After(a.at) }) + 1
+			t = slices.Insert(t, i, a)
+		}
+		t[i].update(d, s, now, timeout)
+	}
+
+	// The newest may be gone because it was rolled back, or because the read is stale.
+	last, p := &t[len(t)-1], s.primary()
+	switch {
+	case last.outcome != running || last.id == p.ID:
+	case s.reverting() && p.UpdatedAt.After(last.at):
+		last.outcome, last.reason = failed, p.Reason
+	case now.Sub(last.lastSign) >= timeout:
+		last.outcome, last.reason = failed, "ECS no longer lists the deployment, and does not say why"
+	}
+	return t
+}
+
+func (a *attempt) update(d Deployment, s *Service, now time.Time, timeout time.Duration) {
+	a.lastSign = now
+	isPrimary := d.ID == s.primary().ID
+	switch {
+	case d.State == stateFailed:
+		a.outcome, a.reason = failed, d.Reason
+	case d.State == stateCompleted, isPrimary && (!s.rolling() || s.reverting()):
+		a.outcome, a.reason = succeeded, ""
+	case isPrimary && a.outcome == running && s.stalled(now, timeout):
+		a.outcome, a.reason = failed, fmt.Sprintf("it stalled with %d of %d tasks running after %s", d.Running, s.DesiredCount, timeout)
+	}
+}
+
+// STOPPED is how both a replaced deployment and one that failed without a
+// rollback end. Only the reason tells them apart.
+var failureWords = regexp.MustCompile(`(?i)circuit breaker|alarm|fail|hook`)
+
+func attemptOf(r Record, s *Service, timeout time.Duration) attempt {
+	a := attempt{revision: r.Revision, at: r.CreatedAt, lastSign: later(r.CreatedAt, r.FinishedAt), reason: r.Reason, recorded: true}
+	switch {
+	case r.Status == "SUCCESSFUL":
+		a.outcome = succeeded
+	case strings.HasPrefix(r.Status, "ROLLBACK"):
+		a.outcome, a.unwinding = failed, r.Status == "ROLLBACK_REQUESTED" || r.Status == "ROLLBACK_IN_PROGRESS"
+	case !strings.HasPrefix(r.Status, "STOP"):
+		a.outcome = running
+	case failureWords.MatchString(r.Reason):
+		a.outcome = failed
+	case s.Strategy == "ROLLING" && !s.Alarms && r.FinishedAt.Sub(r.CreatedAt) >= timeout:
+		a.outcome, a.reason = failed, "it stalled until it was replaced"
+	default:
+		a.outcome = superseded
+	}
+	return a
+}
+
+// matchWindow bounds how far apart the two APIs' times for one deployment are.
+const matchWindow = 5 * time.Minute
+
+// merge returns the timeline that history and what we have seen make together.
+// They share no ids, so attempts are paired in order by revision and time.
+// History is complete but can lag; we may have missed some, but not the newest.
+func merge(seen, history timeline) timeline {
+	t := slices.Clone(history)
+	var older, newer timeline
+	next := 0
+	for n, a := range seen {
+		same := func(h attempt) bool { return h.revision == a.revision && h.at.Sub(a.at).Abs() <= matchWindow }
+		i := slices.IndexFunc(t[next:], same)
+		if i >= 0 && n == len(seen)-1 && same(t.last()) {
+			i = len(t) - 1 - next
+		}
+		switch {
+		case i >= 0 && len(newer) == 0:
+			t[next+i].absorb(a)
+			next += i + 1
+		case len(t) > 0 && next == 0 && a.at.Before(t[0].at):
+			older = append(older, a)
+		case i < 0 && len(t) > 0 && a.at.Before(t.last().at.Add(-matchWindow)):
+			// History has gone past it without a trace, so it adds nothing.
+		default:
+			newer = append(newer, a)
+		}
+	}
+	t = slices.Concat(older, t, newer)
+	for i := range t[:len(t)-1] {
+		if t[i].outcome == running {
+			t[i].outcome = superseded
+		}
+	}
+	return t
+}
+
+// absorb adds what we saw of a deployment to history's account of it.
+func (a *attempt) absorb(seen attempt) {
+	a.id, a.sent, a.lastSign = seen.id, seen.sent, later(a.lastSign, seen.lastSign)
+	if (a.outcome == running || a.outcome == superseded) && seen.outcome != running {
+		a.outcome, a.reason = seen.outcome, seen.reason
+	}
+	a.reason = cmp.Or(a.reason, seen.reason)
+}
+
+// contradicts reports whether the description s is older than what t knows, or
+// shows a rollback that t does not yet. Either way, neither can be built on.
+func (t timeline) contradicts(s *Service, now time.Time, timeout time.Duration) bool {
+	last, live := t.last(), s.primary().Revision
+	switch {
+	case last.outcome == running:
+		return live != last.revision || !s.rolling()
+	case now.Sub(last.lastSign) >= timeout: // no read is as stale as that
+		return false
+	case last.outcome == failed:
+		good := t.lastIndex(hasSucceeded)
+		return last.unwinding && !s.rollingBack() || live != last.revision && good >= 0 && live != t[good].revision
+	default:
+		return live != last.revision
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
