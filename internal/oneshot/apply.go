@@ -49,7 +49,8 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 	stop()
 
 	fleet := report.Fleet{Source: found.Source, Services: statuses, Stats: r.Stats()}
-	succeeded := summarize(j.Out, fleet, opts.NoWait)
+	complete := err == nil && succeeded(fleet, opts.NoWait)
+	summarize(j.Out, fleet, complete)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("timed out after %s: %s. ECS goes on with any rollout; run apply again to follow it, or raise --timeout", opts.Timeout, unfinished(fleet))
@@ -57,7 +58,7 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 		return fmt.Errorf("interrupted: %s. ECS goes on with any rollout; run apply again to follow it", unfinished(fleet))
 	case err != nil:
 		return err
-	case !succeeded:
+	case !complete:
 		return ErrFailed
 	default:
 		return nil

@@ -16,6 +16,9 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
+// lookupTimeout keeps on-call from waiting minutes on a git server that hangs.
+const lookupTimeout = 20 * time.Second
+
 // Pause stops writes to the job's one service for a time or, if that is zero,
 // until it is resumed.
 func (j Job) Pause(ctx context.Context, length time.Duration) error {
@@ -73,7 +76,9 @@ func (j Job) locate(ctx context.Context) (sighting, error) {
 	case err != nil:
 		return sighting{}, err
 	case key.Cluster == "":
-		found, err := j.read(ctx, catalog.Catalog.Exactly)
+		readCtx, cancel := context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
+		found, err := j.read(readCtx, catalog.Catalog.Exactly)
 		if err != nil {
 			return sighting{}, fmt.Errorf("%w (CLUSTER/%s needs no spec)", err, key.Name)
 		}

@@ -1,6 +1,7 @@
 package oneshot
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +12,12 @@ import (
 
 // patience is how long an apply may be silent before it says what it waits for.
 const patience = 15 * time.Second
+
+// uneventful are the states that get no line while nothing has happened to a
+// service. Either a write follows at once, or the summary accounts for it.
+var uneventful = []reconcile.State{
+	reconcile.InSync, reconcile.Drifted, reconcile.Invalid, reconcile.Error, reconcile.Missing, reconcile.Unsupported,
+}
 
 // progress prints what happens during an apply.
 type progress struct {
@@ -50,11 +57,8 @@ func (p *progress) start(fleet func() report.Fleet) (stop func()) {
 func (p *progress) onEvent(e reconcile.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case p.shown == nil:
+	if p.shown == nil || !p.shown[e.Key] && slices.Contains(uneventful, e.State) {
 		return
-	case !p.shown[e.Key] && (e.State == reconcile.InSync || e.State == reconcile.Invalid || e.State == reconcile.Error):
-		return // nothing has happened to it, and the summary has what is wrong
 	}
 	p.shown[e.Key] = true
 	p.silence.Reset(patience)

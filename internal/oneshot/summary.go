@@ -2,6 +2,7 @@ package oneshot
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
@@ -23,26 +24,28 @@ func settled(s reconcile.Status, noWait bool) bool {
 	}
 }
 
-// summarize closes an apply with what is left to do and a line of totals, and
-// reports whether it succeeded.
-func summarize(out Stream, fleet report.Fleet, noWait bool) bool {
+// succeeded reports whether an apply that ran to its end left fleet as it should.
+func succeeded(fleet report.Fleet, noWait bool) bool {
+	return fleet.SpecErrors() == 0 && !slices.ContainsFunc(fleet.Services, func(s reconcile.Status) bool { return !settled(s, noWait) })
+}
+
+// summarize closes an apply with what is left to do, and a line of totals.
+func summarize(out Stream, fleet report.Fleet, complete bool) {
 	out.problems(fleet.Problems())
 	var reasons []string
-	names := map[string][]string{}
-	succeeded, observed := fleet.SpecErrors() == 0, 0
+	names, observed := map[string][]string{}, 0
 	for _, s := range fleet.TroubleFirst() {
-		if s.Mode == spec.Observe && len(s.Changes) > 0 {
+		switch {
+		case slices.ContainsFunc(s.Problems, spec.Problem.IsError): // said above
+		case s.Mode == spec.Observe && len(s.Changes) > 0:
 			observed++
+		case !settled(*s, true) || report.SeverityOf(s.State) == report.Trouble:
+			reason := report.StateName(s.State) + ": " + s.Reason
+			if names[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			names[reason] = append(names[reason], report.Name(s.Key))
 		}
-		if settled(*s, noWait) {
-			continue
-		}
-		succeeded = false
-		reason := strings.TrimSuffix(report.StateName(s.State)+": "+s.Reason, ": ")
-		if names[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		names[reason] = append(names[reason], report.Name(s.Key))
 	}
 	for _, reason := range reasons {
 		out.linef("%s: %s", list(names[reason]), reason)
@@ -50,12 +53,11 @@ func summarize(out Stream, fleet report.Fleet, noWait bool) bool {
 	if observed > 0 {
 		out.linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
 	}
-	verdict := "Apply complete"
-	if !succeeded || fleet.Stats.Checked < fleet.Stats.Services {
-		verdict = "Apply incomplete"
+	if complete {
+		out.linef("Apply complete: %s.", totals(fleet))
+	} else {
+		out.linef("Apply incomplete: %s.", totals(fleet))
 	}
-	out.linef("%s: %s.", verdict, totals(fleet))
-	return succeeded
 }
 
 func totals(fleet report.Fleet) string {

@@ -138,5 +138,10 @@ type unusable struct {
 }
 
 func (u unusable) Services(context.Context, string, []string) (map[string]*reconcile.Service, error) {
-	return nil, u.err
+	return nil, lasting{u.err}
 }
+
+// A lasting error is one that apply should not wait out.
+type lasting struct{ error }
+
+func (lasting) Is(target error) bool { return target == reconcile.ErrDenied }
