@@ -18,11 +18,11 @@ var plainTags = []string{"!!str", "!!map", "!!seq", "!!int", "!!bool", "!!null",
 // A resolver replaces aliases and merges in place. It visits each node once,
 // and adds up what the file would be if every alias were written out.
 type resolver struct {
-	escapesHidden bool
-	nodes, text   int
-	anchors       map[*yaml.Node]extent // those that are complete
-	errs          []Error
-	refused       bool // a limit was passed, and the nodes are unfit for use
+	disguised   bool
+	nodes, text int
+	anchors     map[*yaml.Node]extent // those that are complete
+	errs        []Error
+	refused     bool // a limit was passed, and the nodes are unfit for use
 }
 
 type extent struct{ nodes, text, height int }
@@ -69,8 +69,8 @@ func (r *resolver) resolve(n *yaml.Node, depth int) (_ *yaml.Node, height int) {
 	}
 	if n.Kind != yaml.ScalarNode {
 		height = 1
-	} else if r.escapesHidden {
-		revealJSONEscapes(n)
+	} else if r.disguised {
+		reveal(n)
 	}
 	nodes, text := r.nodes, r.text
 	r.count(n, depth, extent{1, len(n.Value), height})

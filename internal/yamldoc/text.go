@@ -5,13 +5,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"gopkg.in/yaml.v3"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -95,42 +92,4 @@ func toUTF8(data []byte) []byte {
 		text = append(text, 0xFF)
 	}
 	return text
-}
-
-// JSON has two escapes that the YAML parser refuses: \/ and surrogate pairs.
-// Only the parser knows which text is in double quotes, so they cross it with
-// a stand-in for the backslash, and are read or put back afterwards.
-const standIn = "\uFDD0" // a noncharacter, which Unicode keeps for such uses
-
-var (
-	jsonEscape   = regexp.MustCompile(`\\(\\|/|u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2})`)
-	hiddenEscape = regexp.MustCompile(standIn + `(/|u[[:xdigit:]]{4}` + standIn + `u[[:xdigit:]]{4})`)
-	standInText  = regexp.MustCompile(`(?i)` + standIn + `|\\u(0000)?fdd0`)
-)
-
-func hideJSONEscapes(text []byte) (_ []byte, hidden bool) {
-	if !jsonEscape.Match(text) || standInText.Match(text) {
-		return text, false
-	}
-	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
-		if escape[1] == '\\' {
-			return escape
-		}
-		return bytes.ReplaceAll(escape, []byte(`\`), []byte(standIn))
-	}), true
-}
-
-func revealJSONEscapes(n *yaml.Node) {
-	if n.Style&yaml.DoubleQuotedStyle == 0 {
-		n.Value = strings.ReplaceAll(n.Value, standIn, `\`)
-		return
-	}
-	n.Value = hiddenEscape.ReplaceAllStringFunc(n.Value, func(escape string) string {
-		high, low, isPair := strings.Cut(strings.TrimPrefix(escape, standIn+"u"), standIn+"u")
-		if !isPair {
-			return "/"
-		}
-		pair, _ := strconv.ParseUint(high+low, 16, 32) // the pattern admits only hex digits
-		return string(utf16.DecodeRune(rune(pair>>16), rune(pair&0xFFFF)))
-	})
 }

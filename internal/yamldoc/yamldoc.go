@@ -53,14 +53,14 @@ func Each(data []byte, visit func(document *yaml.Node)) []Error {
 		return []Error{*refusal}
 	}
 	var r resolver
-	text, r.escapesHidden = hideJSONEscapes(text)
+	text, r.disguised = disguise(text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return r.errs
 		} else if err != nil {
-			return append(r.errs, syntaxError(decoder, err))
+			return append(r.errs, syntaxError(decoder, err, text))
 		}
 		top, _ := r.resolve(document.Content[0], 0)
 		if r.refused {

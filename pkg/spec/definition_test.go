@@ -1,10 +1,12 @@
 package spec_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"slices"
 	"testing"
+	"unicode"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -88,8 +90,8 @@ func FuzzReadDefinition(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if slices.ContainsFunc([]rune(string(request)), func(r rune) bool { return r > '~' }) {
-			return // YAML refuses or folds some characters that JSON leaves bare
+		if bytes.ContainsFunc(request, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			return // YAML refuses some characters that JSON leaves bare
 		}
 		again, problems := spec.ReadDefinition(spec.File{Name: "b.yaml", Data: request})
 		if second, _ := json.Marshal(again); string(second) != string(request) {

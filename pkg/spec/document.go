@@ -10,9 +10,13 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
-// maxReferences bounds the entries of templates, remove and externalFields.
-// Each costs a search, for every service that it reaches.
-const maxReferences = 1000
+const (
+	// maxReferences bounds the entries of templates, remove and externalFields.
+	// Each costs a search, for every service that it reaches.
+	maxReferences = 1000
+	// maxServiceSize spares every later pass a definition that ECS is sure to refuse.
+	maxServiceSize = 1 << 20
+)
 
 // A document is one Service or Template as written.
 type document struct {
@@ -23,7 +27,7 @@ type document struct {
 	vars       []*tree.Node // sorted by key
 	body       tree.Packed  // all the rest, of documentType
 	problems   []Problem
-	partial    bool // its file is broken, so this may not be all of it
+	partial    bool // some of it may not have been read
 
 	resolved *resolution // a Service's, from the last load
 }
@@ -57,7 +61,11 @@ func decodeDocument(file string, y *yaml.Node) *document {
 	doc.templates, doc.vars = spec.All("templates"), spec.All("vars")
 	slices.SortFunc(doc.vars, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
 	spec.DeleteFunc(func(n *tree.Node) bool { return n.Key == "templates" || n.Key == "vars" })
-	doc.body = tree.Pack(top)
+	if doc.body = tree.Pack(top); doc.kind == kindService && doc.body.Size() > maxServiceSize {
+		d.errorf(spec.Pos, "task", "the definition is far over ECS's limit of 64 KiB; move variables to environmentFiles")
+		spec.DeleteFunc(func(n *tree.Node) bool { return !n.Type.Scalar() })
+		doc.body, doc.partial = tree.Pack(top), true
+	}
 
 	base := "*"
 	if doc.kind == kindService {

@@ -53,20 +53,28 @@ type parsedFile struct {
 	services []*Service
 }
 
+// maxFileProblems keeps a file of junk from filling memory with messages.
+const maxFileProblems = 50_000
+
 func parseFile(f File) *parsedFile {
 	parsed := &parsedFile{File: f}
+	found := 0
 	parsed.problems = f.each(func(y *yaml.Node) {
-		parsed.documents = append(parsed.documents, decodeDocument(f.Name, y))
+		if found < maxFileProblems {
+			d := decodeDocument(f.Name, y)
+			parsed.documents, found = append(parsed.documents, d), found+len(d.problems)
+		}
 	})
-	if len(parsed.problems) == 0 {
-		return parsed
-	}
-	if d := salvage(f, parsed.problems, len(parsed.documents)); d != nil {
+	if found >= maxFileProblems {
+		d := parsed.documents[len(parsed.documents)-1]
+		parsed.problems = append(parsed.problems, newProblem(d.position(d.at), "", "the file has 50,000 problems up to here, so the rest is not read; mend them, or split it"))
+	} else if d := salvage(f, parsed.problems, len(parsed.documents)); d != nil {
 		parsed.documents = append(parsed.documents, d)
 	}
-	for _, d := range parsed.documents {
-		d.partial = true
-		d.problems = append(d.problems, parsed.problems[0])
+	if len(parsed.problems) > 0 {
+		for _, d := range parsed.documents {
+			d.partial, d.problems = true, append(d.problems, parsed.problems[0])
+		}
 	}
 	return parsed
 }
@@ -75,7 +83,7 @@ func parseFile(f File) *parsedFile {
 // that much is YAML. It often says which service is broken.
 func salvage(f File, problems []Problem, index int) (d *document) {
 	const attempts, largest = 8, 256 << 10
-	if len(f.Data) > largest {
+	if len(problems) == 0 || len(f.Data) > largest {
 		return nil
 	}
 	lines := slices.Collect(bytes.Lines(f.Data))

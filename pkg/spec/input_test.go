@@ -123,7 +123,7 @@ containerDefinitions:
 
 func TestErrorsSayWhereAndWhatToDo(t *testing.T) {
 	for text, want := range map[string]string{
-		`container: {enviroment: {A: b}}`:                                            `5:15: containers.web.enviroment: unknown field; did you mean "environment"?`,
+		`container: {environmnt: {A: b}}`:                                            `5:15: containers.web.environmnt: unknown field; did you mean "environment"?`,
 		`container: {name: app, imgae: null}`:                                        `5:26: containers.app.imgae: unknown field; did you mean "image"?`,
 		`container: {portMappings: [{hostprot: 1, containerPort: 80}]}`:              `5:31: containers.web.portMappings.80/tcp.hostprot: unknown field; did you mean "hostPort"?`,
 		`extraContainers: [{cpu: x, name: side}]`:                                    `5:27: containers.side.cpu: is not a whole number; write only digits`,
@@ -160,7 +160,7 @@ func TestErrorsSayWhereAndWhatToDo(t *testing.T) {
 		`task: {tags: {"ecsreconciler:paused": x}}`:                                  `5:41: task.tags.ecsreconciler:paused: tags that start with ecsreconciler:`,
 		`mode: enforced`:                                                             `5:9: spec.mode: unknown value "enforced"; did you mean "enforce"?`,
 		`target: a/b`:                                                                `5:11: spec.target: "a/b" is not allowed as a name`,
-		`externalFields: [containers.web.enviroment.A]`:                              `5:20: spec.externalFields: …is not a path…did you mean "environment"?`,
+		`externalFields: [containers.web.environmnt.A]`:                              `5:20: spec.externalFields: …is not a path…did you mean "environment"?`,
 		`vars: {a b: c}`:                                                             `5:10: spec.vars.a b: "a b" is not allowed as a name`,
 		`vars: {a: }`:                                                                `5:10: spec.vars.a: has no value`,
 		"container:\n  image: [a\n  user: b":                                         `7:9: from line 6, a list lacks`,

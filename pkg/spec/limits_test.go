@@ -42,6 +42,7 @@ func TestLimits(t *testing.T) {
 		"chain":     {[]string{top, ladder(5000) + template("t5000")}, "a.yaml:1:1: spec.templates: templates and variables add over 256 KiB"},
 		"template":  {[]string{top, template("t0", "container: {user: "+strings.Repeat("x", 256<<10)+"}")}, "a.yaml:1:1: spec.templates: …over 256 KiB"},
 		"variables": {[]string{service("web", "container: {user: "+strings.Repeat("$(vars.v)", 10_000)+"}", "vars: {v: "+strings.Repeat("x", 100_000)+"}")}, "a.yaml:5:21: …over 256 KiB"},
+		"service":   {[]string{service("web", "container: {user: "+strings.Repeat("x", 1<<20)+"}")}, "a.yaml:4:1: task: the definition is far over"},
 		"paths":     {[]string{service("web", "externalFields: ["+strings.Repeat("task.cpu,", 1001)+"]")}, "a.yaml:5:3: spec.externalFields: has over 1000 entries"},
 	} {
 		t.Run(name, func(t *testing.T) { wantProblems(t, load(c.texts...).Problems, c.want) })
@@ -52,6 +53,13 @@ func TestAReportIsBounded(t *testing.T) {
 	set := load(service("web", "container:", "  dockerLabels: {"+repeat(500, "k%[1]d,")+"}", "  environment: {"+repeat(500, "k%[1]d,")+"}"))
 	if last := set.Problems[len(set.Problems)-1]; len(set.Problems) != 200 || last.Warning || !strings.Contains(last.Message, "not listed") {
 		t.Errorf("got %d problems, ending in %v", len(set.Problems), last)
+	}
+}
+
+func TestAFileOfJunkIsNotReadToItsEnd(t *testing.T) {
+	set := load(service("web") + strings.Repeat("--- junk\n", 60_000))
+	if got := states(set); got != "web!" || len(set.Problems) != 50_001 {
+		t.Errorf("got %s with %d problems", got, len(set.Problems))
 	}
 }
 

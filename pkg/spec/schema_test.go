@@ -118,3 +118,17 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReferenceHasSoundExamples(t *testing.T) {
+	var examples []string
+	for _, block := range strings.Split(read(t, "../../docs/specs.md"), "```") {
+		if text, ok := strings.CutPrefix(block, "yaml\n"); ok {
+			examples = append(examples, text)
+		}
+	}
+	set := load(examples...)
+	wantProblems(t, loaderErrors(set))
+	if got := states(set); got != "default/tools/atlantis default/tools/batch" {
+		t.Errorf("got %s", got)
+	}
+}
