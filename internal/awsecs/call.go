@@ -2,7 +2,6 @@ package awsecs
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -75,8 +74,9 @@ func attempt[Out any](ctx context.Context, c *Client, op operation, send func(co
 // await waits out the backoff before a try, and then for a token.
 func (op operation) await(ctx context.Context, try int) error {
 	if try > 0 {
+		// The clock's low digits are random enough, and repeat under a virtual one.
 		delay := firstDelay << (try - 1)
-		if err := sleep(ctx, delay+rand.N(delay)); err != nil {
+		if err := sleep(ctx, delay+time.Duration(time.Now().UnixNano())%delay); err != nil {
 			return err
 		}
 	}

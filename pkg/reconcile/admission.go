@@ -94,7 +94,7 @@ func (r *Reconciler) holdBack(e *entry) string {
 	if len(a.failed) >= r.opts.Rollouts.HaltAfterFailures {
 		for other := range a.failed {
 			if other != e {
-				others.failed = append(others.failed, other.name())
+				others.failed = append(others.failed, nameOf(other.spec.Key))
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // A rule returns the zero decision if it does not apply.
@@ -125,3 +127,6 @@ func count(n int, noun string) string {
 	}
 	return fmt.Sprint(n, " ", noun)
 }
+
+// nameOf returns a service's name as the command line takes it.
+func nameOf(key spec.Key) string { return strings.TrimPrefix(key.String(), spec.DefaultTarget+"/") }

@@ -20,7 +20,7 @@ func tugOfWar(f *facts) decision {
 	}
 	t, live := f.timeline(), f.live()
 	if from, ok := f.rolledBackFrom(t, live); ok {
-		return because(Contested, "someone rolled the service back from our %s to %s, so it is left there; "+retryAdvice, short(from), short(live.ARN), f.spec.Key.Name)
+		return because(Contested, "someone rolled the service back from our %s to %s, so it is left there; "+retryAdvice, short(from), short(live.ARN), nameOf(f.spec.Key))
 	}
 	if f.repairs(t) >= maxRepairs {
 		return because(Contested, "%s changed the service again after %d repairs within an hour; stop that writer, or list what it owns in externalFields",

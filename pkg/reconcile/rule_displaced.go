@@ -107,7 +107,7 @@ func (f *facts) nothingLost(t timeline, theirs, live *revision) bool {
 		return true
 	}
 	on, _ := f.builtOn(t, len(t)-1)
-	return !f.spec.Invalid() && newer(theirs.ARN, on.revision) && f.requestOf(live) == f.compared(theirs).requestHash
+	return !f.spec.Invalid() && newer(theirs.ARN, on.revision) && f.compared(live).requestHash == f.compared(theirs).requestHash
 }
 
 // wasTakenBack reports whether t[i] is a rollout of ours that the next attempt

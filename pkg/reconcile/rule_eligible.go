@@ -68,9 +68,9 @@ func pausedByTag(f *facts) decision {
 	case !p.active:
 		return decision{}
 	case p.until.IsZero():
-		return because(Paused, "the tag %s stops all writes; run `ecsreconciler resume %s` to lift it", PauseTag, f.spec.Key.Name)
+		return because(Paused, "the tag %s stops all writes; run `ecsreconciler resume %s` to lift it", PauseTag, nameOf(f.spec.Key))
 	default:
-		return because(Paused, "the tag %s stops all writes until %s; run `ecsreconciler resume %s` to lift it sooner", PauseTag, p.until.Format(time.RFC3339), f.spec.Key.Name)
+		return because(Paused, "the tag %s stops all writes until %s; run `ecsreconciler resume %s` to lift it sooner", PauseTag, p.until.Format(time.RFC3339), nameOf(f.spec.Key))
 	}
 }
 

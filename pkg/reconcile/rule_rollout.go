@@ -41,7 +41,7 @@ func (f *facts) failure(a attempt) decision {
 	case f.service.primary().Revision != a.revision:
 		what = "was rolled back"
 	}
-	d := because(Failed, "%s %s (%s); "+retryAdvice, short(a.revision), what, quote(a.reason), f.spec.Key.Name)
+	d := because(Failed, "%s %s (%s); "+retryAdvice, short(a.revision), what, quote(a.reason), nameOf(f.spec.Key))
 	d.rolloutFailed = true
 	return d
 }
@@ -64,7 +64,7 @@ func failedBefore(f *facts) decision {
 	}
 	// The tag outlasts history, and a deregistered revision that ECS has forgotten.
 	if live.Tags[tagFailedHash] == hash && !redeemedAfter(t.lastIndex(of(live.ARN))) && !slices.ContainsFunc(t, same(succeeded)) {
-		d := because(Failed, "this spec failed to roll out before, with these images; "+retryAdvice, f.spec.Key.Name)
+		d := because(Failed, "this spec failed to roll out before, with these images; "+retryAdvice, nameOf(f.spec.Key))
 		d.rolloutFailed = true
 		return d
 	}

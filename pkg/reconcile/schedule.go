@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-
-	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 const (
@@ -126,7 +124,7 @@ func (r *Reconciler) findSharedFamilies(t *target) {
 		}
 		before := e.sharedWith
 		if e.sharedWith = ""; shared[e] != nil {
-			e.sharedWith = shared[e].name()
+			e.sharedWith = nameOf(shared[e].spec.Key)
 		}
 		if before == "" && e.sharedWith != "" && r.session.daemon {
 			r.opts.Logger.Warn(sharedFamilyWarning(e), zap.String("target", t.name), zap.String("cluster", e.spec.Key.Cluster), zap.String("service", e.spec.Key.Name))
@@ -136,12 +134,4 @@ func (r *Reconciler) findSharedFamilies(t *target) {
 
 func sharedFamilyWarning(e *entry) string {
 	return fmt.Sprintf("family %q is also that of %s, so a deployer that clones its latest revision can mix them up; give each its own task.family", e.family, e.sharedWith)
-}
-
-// name is the shortest that the command line takes for e without doubt.
-func (e *entry) name() string {
-	if key := e.spec.Key; key.Target == spec.DefaultTarget {
-		return key.Cluster + "/" + key.Name
-	}
-	return e.spec.Key.String()
 }

@@ -189,6 +189,8 @@ func (t timeline) contradicts(s *Service, now time.Time, timeout time.Duration) 
 		return live != last.revision || !s.rolling()
 	case now.Sub(last.lastSign) >= timeout: // no read is as stale as that
 		return false
+	case last.outcome == failed && live == last.revision && s.rolling() && !s.reverting():
+		return !s.stalled(now, timeout)
 	case last.outcome == failed:
 		good := t.lastIndex(hasSucceeded)
 		return last.unwinding && !s.rollingBack() || live != last.revision && good >= 0 && live != t[good].revision
