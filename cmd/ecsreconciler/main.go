@@ -33,6 +33,7 @@ AWS credentials, region and endpoint come from the SDK's usual chain.`,
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newApply(),
+		newDemo(),
 		newHealthcheck(),
 		newPause(),
 		newPlan(),

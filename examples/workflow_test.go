@@ -1,0 +1,14 @@
+//go:build integration
+
+package examples_test
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestWorkflowPassesActionlint(t *testing.T) {
+	if out, err := exec.CommandContext(t.Context(), "actionlint", ".github/workflows/plan.yaml").CombinedOutput(); err != nil {
+		t.Fatalf("actionlint: %v\n%s", err, out)
+	}
+}
