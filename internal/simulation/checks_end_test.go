@@ -135,6 +135,13 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 	primary := a.all[slices.IndexFunc(a.all, func(d *deployment) bool { return d.ID == live.Listed[0].ID })]
 	a.seen.add("an end in " + string(status.State))
 
+	drift := len(status.Changes) > 0
+	held := []reconcile.State{reconcile.Paused, reconcile.Contested, reconcile.Waiting, reconcile.Drifted}
+	if drift && have == want && a.hasUnknownDefault(live.Primary) && slices.Contains(held, status.State) {
+		a.seen.limit("an unknown default shows as drift until a write is allowed")
+		have.hand = "what ECS filled in"
+	}
+
 	var holds bool
 	switch status.State {
 	case reconcile.Paused:
@@ -154,8 +161,7 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 	if !holds || status.State != reconcile.Paused && a.pausedOver(now, now) {
 		a.fail("it ends %s (%s), with %v live and %v wanted", status.State, status.Reason, have, want)
 	}
-	// Only a write can reveal a default that we do not know, so where none is allowed it shows as drift.
-	if drift := len(status.Changes) > 0; drift != (have != want) && !(drift && a.hasUnknownDefault(live.Primary)) {
+	if drift != (have != want) {
 		a.fail("it ends with drift %t, with %v live and %v wanted", drift, have, want)
 	}
 }

@@ -176,9 +176,10 @@ func (a *audit) primaryAt(t time.Time) *deployment {
 	return a.all[i-1]
 }
 
-// stood reports whether d is a rollout that neither failed nor was taken back by us.
+// stood reports whether d is a rollout that neither failed nor was taken back for displacing another.
 func (a *audit) stood(d *deployment, t time.Time) bool {
-	return d.rollout && !d.failedBy(t) && (d.index+1 == len(a.all) || !a.all[d.index+1].restore)
+	takenBack := d.index+1 < len(a.all) && (a.all[d.index+1].restore || d.raced && a.all[d.index+1].Revision == d.Previous)
+	return d.rollout && !d.failedBy(t) && !takenBack
 }
 
 func (a *audit) undoesNoRollback(d *deployment) {

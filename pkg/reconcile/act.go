@@ -66,12 +66,11 @@ func (p *pass) register(ctx context.Context, a action) error {
 	p.did("registered "+short(draft.ARN), changesField(c.changes))
 
 	// S7: the reply is how ECS stores our request.
-	stored := registered.canonical()
-	if gap := taskdef.Diff(asked, stored); len(gap) > 0 {
-		p.stored = storedForm{specHash, stored.Without(p.spec.External).Hash()}
+	if changes := taskdef.Diff(registered.canonical(), asked); len(changes) > 0 {
+		p.gap = gap{specHash, changes}
 		p.tally.Gaps++
-		p.log().Warn("ECS rewrote the request in a way that is not known; comparing with its form from now on, but please report these paths", changesField(gap))
-		p.did("found a normalization gap at " + listed(pathsOf(gap)))
+		p.log().Warn("ECS rewrote the request in a way that is not known; comparing with its form from now on, but please report these paths", zap.Strings("paths", pathsOf(changes)))
+		p.did("found a normalization gap at " + listed(pathsOf(changes)))
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func (f *facts) compared(r *revision) *comparison {
 
 // fits reports whether r means what the spec does, in all that git owns.
 func (f *facts) fits(r *revision) bool {
-	return r != nil && (len(f.compared(r).changes) == 0 || f.isStoredForm(r))
+	return r != nil && len(f.drift(r)) == 0
 }
 
 // requestOf returns the hash of the request that r stands for, if this spec could have made it.

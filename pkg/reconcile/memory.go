@@ -28,7 +28,7 @@ type memory struct {
 
 	comparedWith *spec.Service
 	comparisons  map[string]*comparison // by ARN
-	stored       storedForm
+	gap          gap
 
 	// drafts are revisions of ours that have not been deployed.
 	drafts []string
@@ -47,9 +47,6 @@ type history struct {
 	fingerprint string   // of the service when it was read
 	readAt      time.Time
 }
-
-// A storedForm says that a request with one hash is stored with another.
-type storedForm struct{ specHash, storedHash string }
 
 type refusal struct {
 	reason string

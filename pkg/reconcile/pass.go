@@ -249,8 +249,11 @@ func (p *pass) forget(d decision) {
 	if d.unsure {
 		p.used.history = false
 	}
-	if p.reads && !p.service.running() {
+	switch {
+	case p.reads && !p.service.running():
 		*p.memory = *newMemory()
+	case p.reads && !p.spec.Invalid() && p.live() != nil:
+		p.recallForm(p.live())
 	}
 	p.prune(p.used, p.now)
 }

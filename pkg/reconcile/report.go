@@ -65,13 +65,9 @@ func (p *pass) describe(s *Status, live *revision) {
 	s.Warnings = p.warnings(live)
 }
 
-// changes returns the drift of the live revision.
+// changes returns the drift of the live revision, tags included.
 func (f *facts) changes(live *revision) []taskdef.Change {
-	c := f.compared(live)
-	if f.fits(live) {
-		return c.tagChanges(live)
-	}
-	return append(slices.Clip(c.changes), c.tagChanges(live)...)
+	return append(slices.Clip(f.drift(live)), f.compared(live).tagChanges(live)...)
 }
 
 func (f *facts) warnings(live *revision) []string {

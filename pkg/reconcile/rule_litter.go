@@ -31,7 +31,7 @@ func nextChore(f *facts, d decision) action {
 	if f.stray != "" {
 		f.lookAtLatest(f.stray)
 	}
-	for _, chore := range slices.Concat(f.abandonedDrafts(d, live), f.spentRevisions(live), f.unrecordedForm(live)) {
+	for _, chore := range slices.Concat(f.abandonedDrafts(d, live), f.spentRevisions(live), f.recordForm(live)) {
 		if _, refused := f.refused(chore.key); !refused {
 			return chore
 		}
@@ -99,12 +99,4 @@ func (f *facts) failedHash(r *revision) string {
 		return hash
 	}
 	return r.Tags[tagContentHash]
-}
-
-// unrecordedForm is S7's last step: a restart or a plan must know it too.
-func (f *facts) unrecordedForm(live *revision) []action {
-	if len(f.compared(live).changes) == 0 || !f.fits(live) || live.storedForm() == f.stored {
-		return nil
-	}
-	return []action{note(live, map[string]string{tagSpecHash: f.stored.specHash, tagStoredHash: f.stored.storedHash}, "with how ECS stores the spec")}
 }

@@ -112,6 +112,8 @@ func (f *facts) unsure() bool {
 func othersRollout(f *facts) decision {
 	s := f.service
 	a, ours := f.ourAttempt()
+	// Without history, someone's rollback to a revision of ours looks like our rollout.
+	ours = ours && (a.sent != nil || a.recorded)
 	switch {
 	case s.stalled(f.now, f.timeout):
 		return decision{}

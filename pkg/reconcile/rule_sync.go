@@ -30,14 +30,6 @@ func noChange(f *facts) decision {
 	return because(Drifted, "%s; the tags can be mended in place, with no deployment", f.difference()).doing(mend)
 }
 
-// isStoredForm is S7: a default that we do not know cannot cause a loop. Once ECS
-// has shown how it stores a request, a revision in that form is in sync.
-func (f *facts) isStoredForm(r *revision) bool {
-	c := f.compared(r)
-	form := storedForm{c.specHash, c.liveHash}
-	return form == f.stored || form == r.storedForm()
-}
-
 // changeIsDue is what is left: the spec differs and nothing stands in its way.
 func changeIsDue(f *facts) decision {
 	d := because(Drifted, "%s; `apply` or the daemon rolls the spec out", f.difference())
@@ -63,7 +55,7 @@ func (f *facts) deploy(d decision, from *revision) decision {
 	}
 	if _, refused := f.refused("seal " + draft.ARN); !draft.ours && !refused {
 		return d.doing(action{
-			verb: tag, revision: draft.ARN, tags: seal(draft, f.stored), why: "with how ECS stored it",
+			verb: tag, revision: draft.ARN, tags: seal(draft, f.spec), why: "with how ECS stored it",
 			optional: true, key: "seal " + draft.ARN,
 		})
 	}

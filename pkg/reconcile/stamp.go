@@ -61,10 +61,6 @@ type revision struct {
 
 func (r *revision) mine() bool { return r.request != "" }
 
-func (r *revision) storedForm() storedForm {
-	return storedForm{r.Tags[tagSpecHash], r.Tags[tagStoredHash]}
-}
-
 // identify reads a revision's tags. Deployers copy tags, so they count only if
 // they fit the content and the time of registration.
 func identify(r *Revision, key spec.Key, now time.Time) *revision {
@@ -126,11 +122,9 @@ func stamp(key spec.Key, c *comparison, specHash string, from *revision, on base
 
 // seal returns the tags that r needs before it passes for ours, because ECS
 // rewrote it in a way that we did not foresee or its clock is not ours.
-func seal(r *revision, stored storedForm) map[string]string {
-	tags := map[string]string{tagContentHash: r.canonical().Hash()}
-	if stored.specHash == r.Tags[tagSpecHash] {
-		tags[tagStoredHash] = stored.storedHash
-	}
+func seal(r *revision, s *spec.Service) map[string]string {
+	stored := r.canonical()
+	tags := map[string]string{tagContentHash: stored.Hash(), tagStoredHash: stored.Without(s.External).Hash()}
 	if !r.onTime(r.requestedAt) {
 		tags[tagRequestedAt] = timeTag(r.RegisteredAt)
 	}
