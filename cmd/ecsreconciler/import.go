@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/importer"
+	"github.com/ecsreconciler/ecsreconciler/internal/targets"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+func newImport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import --cluster CLUSTER [NAME...]",
+		Short: "Write specs from live services or a task definition file",
+		Example: `  ecsreconciler import --cluster main
+  ecsreconciler import --cluster main web api --out specs
+  ecsreconciler import --cluster main --file task-definition.json web`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	var job importer.Job
+	var file string
+	cmd.Flags().StringVar(&job.Cluster, "cluster", "", "`name` of the services' cluster (required)")
+	cmd.Flags().StringVar(&job.Target, "target", spec.DefaultTarget, "`name` of their account and region in the settings")
+	cmd.Flags().StringVar(&file, "file", "", "read this task definition `file`, or - for stdin, and not AWS")
+	cmd.Flags().StringVar(&job.Out, "out", "", "`folder` to write into (default: the one that plan reads, such as specs)")
+	cmd.Flags().BoolVar(&job.Force, "force", false, "replace the specs of services that have one")
+	cmd.Flags().BoolVar(&job.NoTemplates, "no-templates", false, "repeat a shared sidecar in each service's spec")
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+
+	return withConfig(cmd, func(cfg config.Config, names []string) error {
+		if job.Cluster == "" {
+			return usageError(cmd, errors.New("import needs --cluster, the name of the services' cluster"))
+		}
+		job.Names, job.Console = names, newJob(cfg, names).Console
+		locate(&job, cfg, cmd.Flag("config").Value.String())
+		if cmd.Flags().Changed("file") {
+			return importFile(cmd, job, cfg, file)
+		}
+		client, err := targets.Connect(cmd.Context(), cfg, job.Target)
+		if err != nil {
+			return err
+		}
+		return job.Live(cmd.Context(), client)
+	}, "api-share")
+}
+
+// locate settles where an import goes, and how the next commands will find it.
+func locate(job *importer.Job, cfg config.Config, configFile string) {
+	usual := config.Default().Specs
+	if cfg.Git.URL == "" {
+		job.Specs = cfg.Specs
+	}
+	job.Out = cmp.Or(job.Out, job.Specs, usual)
+	if configFile != "" {
+		job.Flags = []string{"--config", configFile}
+	}
+	if job.Out != usual || job.Specs != usual {
+		job.Flags = append(job.Flags, "--specs", job.Out)
+	}
+	if cfg.Git.URL != "" {
+		job.Flags = append(job.Flags, "--git-url=")
+	}
+}
+
+func importFile(cmd *cobra.Command, job importer.Job, cfg config.Config, name string) error {
+	// As in validate, settings that define no target say nothing against one.
+	if err := targets.Known(cfg, job.Target); err != nil && len(cfg.Targets) > 1 {
+		return err
+	}
+	if name == "-" {
+		return job.File(cmd.Context(), "stdin", os.Stdin)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return fmt.Errorf("cannot read the task definition: %w; check --file", err)
+	}
+	defer file.Close()
+	return job.File(cmd.Context(), name, file)
+}

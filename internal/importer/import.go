@@ -1,0 +1,156 @@
+// Package importer writes specs from live services or from a task definition file.
+//
+// An import gathers definitions (live.go, file.go), drafts the shortest spec of
+// each (draft.go, yaml.go), finds it a place beside the specs that exist
+// (folder.go, layout.go), and loads the result as every other command will
+// (review.go). Only then does it write. It never writes to AWS.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// A Job is one import.
+type Job struct {
+	Target, Cluster string
+	// Names are the services to import. None means all, or the file's family.
+	Names []string
+	// Out is the folder to write into.
+	Out string
+	// Specs is the folder that other commands read, if there is one. Where Out
+	// lies inside it, the import must not clash with the rest of it either.
+	Specs string
+	// Force allows a service's spec to be replaced.
+	Force       bool
+	NoTemplates bool
+	// Flags are the arguments with which the next commands find the result.
+	Flags   []string
+	Console oneshot.Console
+}
+
+// A subject is a definition to write a spec of.
+type subject struct {
+	key        spec.Key
+	definition taskdef.Definition
+	tags       map[string]string
+	// service is nil for a definition from a file.
+	service *reconcile.Service
+}
+
+// A harvest is what an import found. Failed and unmanaged hold the names of
+// services, by reason.
+type harvest struct {
+	subjects          []subject
+	failed, unmanaged reasons
+}
+
+// ECS is what an import reads.
+type ECS interface {
+	ServiceNames(ctx context.Context, cluster string) ([]string, error)
+	Services(ctx context.Context, cluster string, names []string) (map[string]*reconcile.Service, error)
+	Revision(ctx context.Context, ref string) (*reconcile.Revision, error)
+}
+
+// Live imports running services. If only some cannot be read it writes the
+// others, and returns [oneshot.ErrFailed].
+func (j Job) Live(ctx context.Context, ecs ECS) error {
+	names, err := j.serviceNames()
+	if err != nil {
+		return err
+	}
+	existing, err := survey(ctx, j.Out, j.Specs)
+	if err != nil {
+		return err
+	}
+	found, err := j.readCluster(ctx, ecs, names)
+	if err != nil {
+		return err
+	}
+	return j.write(existing, found)
+}
+
+// File imports the task definition in r, which messages call name.
+func (j Job) File(ctx context.Context, name string, r io.Reader) error {
+	names, err := j.serviceNames()
+	if err != nil {
+		return err
+	}
+	if len(names) > 1 {
+		return errors.New("a file holds one task definition; give at most one NAME with --file")
+	}
+	existing, err := survey(ctx, j.Out, j.Specs)
+	if err != nil {
+		return err
+	}
+	s, err := j.readFile(name, r, cmp.Or(names...))
+	if err != nil {
+		return err
+	}
+	return j.write(existing, harvest{subjects: []subject{s}})
+}
+
+func (j Job) write(existing *folder, found harvest) error {
+	drafts := make([]*draft, len(found.subjects))
+	for i, s := range found.subjects {
+		var err error
+		if drafts[i], err = newDraft(s); err != nil {
+			return err
+		}
+	}
+	files, err := j.layOut(existing, drafts)
+	if err != nil {
+		return err
+	}
+	problems := review(existing, files, drafts)
+	if err := save(files); err != nil {
+		return err
+	}
+	return j.summarize(files, drafts, problems, found)
+}
+
+var (
+	ecsName    = regexp.MustCompile(`^[\w-]{1,255}$`)
+	targetName = regexp.MustCompile(`^[\w.-]{1,255}$`)
+)
+
+const ecsNameRule = "use up to 255 letters, digits, - and _"
+
+// serviceNames checks the job's identities, and returns its names less any
+// cluster and target.
+func (j Job) serviceNames() ([]string, error) {
+	if !ecsName.MatchString(j.Cluster) {
+		return nil, fmt.Errorf("--cluster %q is not a cluster's name; %s, and no ARN", j.Cluster, ecsNameRule)
+	}
+	if !targetName.MatchString(j.Target) {
+		return nil, fmt.Errorf("--target %q is not a target's name; use letters, digits, -, _ and dots", j.Target)
+	}
+	var names []string
+	for _, name := range j.Names {
+		key, err := catalog.ParseName(name)
+		switch {
+		case err != nil:
+			return nil, err
+		case !ecsName.MatchString(key.Name):
+			return nil, fmt.Errorf("%q is not a service's name; %s", key.Name, ecsNameRule)
+		case cmp.Or(key.Cluster, j.Cluster) != j.Cluster, cmp.Or(key.Target, j.Target) != j.Target:
+			return nil, fmt.Errorf("%s is not in cluster %s of target %s; import one cluster at a time, chosen with --cluster and --target", name, j.Cluster, j.Target)
+		}
+		names = append(names, key.Name)
+	}
+	return names, nil
+}
+
+func (j Job) key(name string) spec.Key {
+	return spec.Key{Target: j.Target, Cluster: j.Cluster, Name: name}
+}

@@ -1,0 +1,153 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// layOut turns drafts into files, templates first. It fails if that would cost
+// the user a file that they did not give up with --force.
+func (j Job) layOut(f *folder, drafts []*draft) ([]output, error) {
+	paths, err := j.place(f, drafts)
+	if err != nil {
+		return nil, err
+	}
+	var files []output
+	add := func(path string, document *yaml.Node) {
+		data, encodeErr := encode(document)
+		err = errors.Join(err, encodeErr)
+		files = append(files, output{File: spec.File{Name: path, Data: data}, replaces: j.Force && exists(path)})
+	}
+	if !j.NoTemplates {
+		for _, t := range f.share(drafts) {
+			name := valueAt(get(t, "metadata"), "name")
+			add(f.claim(filepath.Join(j.Out, "templates"), name, exists), t)
+		}
+	}
+	for i, d := range drafts {
+		add(paths[i], d.document())
+	}
+	return files, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// place returns a path for each draft. A service that has a spec keeps its
+// file, wherever that has moved to, since a second one would make both invalid.
+func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
+	dir := filepath.Join(j.Out, j.Cluster)
+	if j.Target != spec.DefaultTarget {
+		dir = filepath.Join(j.Out, fileStem(j.Target), j.Cluster)
+	}
+	var paths, taken, stuck, fresh []string
+	for _, d := range drafts {
+		path, defined := f.services[d.key]
+		if !defined {
+			// A file of this very name that holds no spec is likely a broken one of this service.
+			path = f.claim(dir, d.key.Name, func(path string) bool {
+				_, namesake := f.specs[strings.ToLower(path)]
+				return namesake && !slices.ContainsFunc(f.files, func(file spec.File) bool { return file.Name == path })
+			})
+		}
+		switch {
+		case defined && (f.specs[strings.ToLower(path)] > 1 || !within(j.Out, path)):
+			stuck = append(stuck, fmt.Sprintf("%s (%s)", d.key.Name, path))
+		case !j.Force && exists(path):
+			taken = append(taken, path)
+		default:
+			fresh = append(fresh, d.key.Name)
+		}
+		paths = append(paths, path)
+	}
+	return paths, refusal(taken, stuck, fresh)
+}
+
+func refusal(taken, stuck, fresh []string) error {
+	var lines []string
+	if len(taken) > 0 {
+		lines = append(lines, "this would overwrite "+some(taken)+"; use --force to allow that, or choose another --out")
+	}
+	if len(stuck) > 0 {
+		lines = append(lines, "there is already a spec for "+some(stuck)+
+			"; --force replaces only a file under --out that holds nothing else, so delete that spec first")
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if len(fresh) > 0 {
+		lines = append(lines, "to import only the others, name them: "+strings.Join(fresh, " "))
+	}
+	return errors.New("nothing was written: " + strings.Join(lines, "\n"))
+}
+
+// claim reserves a path in dir that holds no spec, and is not one to avoid.
+func (f *folder) claim(dir, name string, avoid func(path string) bool) string {
+	pathOf := func(stem string) string { return filepath.Join(dir, stem+".yaml") }
+	path := pathOf(unused(fileStem(name), func(stem string) bool {
+		return f.specs[strings.ToLower(pathOf(stem))] > 0 || avoid(pathOf(stem))
+	}))
+	f.specs[strings.ToLower(path)]++
+	return path
+}
+
+// unused returns the first of name, name-2, name-3 and so on that is not used.
+func unused(name string, used func(string) bool) string {
+	candidate := name
+	for n := 2; used(candidate); n++ {
+		candidate = fmt.Sprintf("%s-%d", name, n)
+	}
+	return candidate
+}
+
+var unsafeInName = regexp.MustCompile(`^\.|[^\w.-]+|^$`)
+
+// fileStem returns a name that is fit for a file or a template: not hidden, and
+// with room for a suffix.
+func fileStem(name string) string {
+	name = unsafeInName.ReplaceAllString(name, "_")
+	return name[:min(len(name), 200)]
+}
+
+// share moves to a template each sidecar that several drafts have, or that a
+// template of the folder already describes, and returns the new templates. One
+// that exists is never changed, since services outside this import may use it.
+func (f *folder) share(drafts []*draft) (templates []*yaml.Node) {
+	bodyOf := func(e extra) *yaml.Node { return mapping(text("extraContainers"), sequence(e.node)) }
+	// Two containers whose images are left out are not alike for that alone.
+	identity := func(e extra) string { return fingerprint(e.node) + e.image.Repository() }
+	users := map[string]int{}
+	for _, d := range drafts {
+		for _, e := range d.extras {
+			users[identity(e)]++
+		}
+	}
+	for _, d := range drafts {
+		d.extras = slices.DeleteFunc(d.extras, func(e extra) bool {
+			content := fingerprint(bodyOf(e))
+			name, known := f.templates[content]
+			if !known && users[identity(e)] < 2 {
+				return false
+			}
+			if !known {
+				name = unused(fileStem(e.image.Container), func(name string) bool { return f.templateNames[strings.ToLower(name)] })
+				f.templates[content], f.templateNames[strings.ToLower(name)] = name, true
+				templates = append(templates, document("Template", name, bodyOf(e)))
+			}
+			d.templates = append(d.templates, name)
+			return true
+		})
+	}
+	return templates
+}
