@@ -1,9 +1,12 @@
 package importer
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -16,7 +19,7 @@ func (j Job) readFile(file string, r io.Reader, service string) (subject, error)
 	if err != nil {
 		return subject{}, fmt.Errorf("cannot read the task definition: %w", err)
 	}
-	definition, problems := spec.ReadDefinition(spec.File{Name: file, Data: data})
+	definition, problems := spec.ReadDefinition(spec.File{Name: file, Data: escapeControls(data)})
 	j.showProblems(problems)
 	if slices.ContainsFunc(problems, spec.Problem.IsError) {
 		return subject{}, oneshot.ErrFailed
@@ -37,4 +40,18 @@ func serviceName(d taskdef.Definition) string {
 		return base
 	}
 	return "service"
+}
+
+var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+
+// escapeControls rewrites the characters that JSON allows in a string and the
+// YAML parser does not. The AWS CLI prints them as they are.
+func escapeControls(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return notInYAML.ReplaceAllFunc(data, func(match []byte) []byte {
+		r, _ := utf8.DecodeRune(match)
+		return fmt.Appendf(nil, `\u%04x`, r)
+	})
 }
