@@ -60,7 +60,7 @@ func (a *audit) firstOf(arn string) *deployment {
 }
 
 // leavesNoLitter: what CI would clone next is not a revision of ours that failed or never ran.
-func (a *audit) leavesNoLitter() {
+func (a *audit) leavesNoLitter(statuses []reconcile.Status) {
 	latest, ok := a.sim.Revision(a.Name)
 	if !ok || !isUs(latest.Caller) {
 		return
@@ -70,6 +70,8 @@ func (a *audit) leavesNoLitter() {
 	switch {
 	case d != nil && (!d.failedBy(now) || slices.ContainsFunc(live.Listed, func(l ecssim.ListedDeployment) bool { return l.Revision == latest.ARN })):
 	case a.pausedOver(now, now) || a.head().files[a.Name].unparsable:
+	case d == nil && slices.ContainsFunc(statuses, func(s reconcile.Status) bool { return s.Key.Name == a.Name && s.State == reconcile.Waiting }):
+		// It is to be deployed when the halt is over.
 	case !a.copy(latest.Caller).life.to.IsZero() || a.lostReply(latest):
 		a.seen.limit("a crash or a lost reply can leave a spare revision")
 	case d != nil && a.endedUnseen(d):

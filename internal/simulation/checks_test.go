@@ -54,7 +54,7 @@ func (w *world) check(statuses []reconcile.Status, seen *coverage) []violation {
 		}
 		a.writesOnlyWhenAllowed()
 		a.registrationsAreBounded()
-		a.leavesNoLitter()
+		a.leavesNoLitter(statuses)
 		a.reportsTrueResults()
 		a.endsInATrueState(statuses)
 	}
@@ -151,10 +151,19 @@ func (a *audit) didNotFailBefore(d *deployment) {
 			a.seen.limit("without history, a failure is known only to a process that saw it")
 		case a.hasHistory(a.service) && old.Outcome == ecssim.Failed && a.Rollback && !a.options.Quirks.InterruptedRollbackFails && a.endedUnseenBy(old, d.Caller):
 			a.seen.limit("history may show an interrupted rollback as superseded")
+		case old.Caller != d.Caller && a.isForgotten(old, d):
+			a.seen.limit("if ECS forgets a deregistered revision, a new process knows its failure only from a tag that others can drop")
 		default:
 			a.fail("%s sends again what failed as %s", a.at(d), a.at(old))
 		}
 	}
+}
+
+// isForgotten reports whether, by the time of d, ECS would not describe old, and
+// someone else's deploy had taken the place of the revision that noted its failure.
+func (a *audit) isForgotten(old, d *deployment) bool {
+	return a.options.Quirks.ForgetUnusedInactive && a.tagsHidden(old.Revision, d.CreatedAt) &&
+		slices.ContainsFunc(a.all[old.index:d.index], func(o *deployment) bool { return !o.rollout })
 }
 
 func (a *audit) endedUnseen(d *deployment) bool { return a.endedUnseenBy(d, d.Caller) }

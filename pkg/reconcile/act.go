@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -48,6 +49,10 @@ func (p *pass) register(ctx context.Context, a action) error {
 	asked := taskdef.Normalize(desired, taskdef.ScopeOf(from.ARN))
 	specHash := asked.Without(p.spec.External).Hash()
 	tags := stamp(p.spec.Key, c, specHash, from, a.base, p.commit)
+	// A request that is sent again, on someone's word, starts with a clean record.
+	if p.failures = without(withFailures(from.failures(), p.failures...), c.requestHash); len(p.failures) > 0 {
+		tags[tagFailed] = strings.Join(p.failures, " ")
+	}
 
 	registered, err := p.ecs.Register(ctx, desired, func() map[string]string {
 		tags[tagRequestedAt] = timeTag(time.Now())

@@ -30,6 +30,8 @@ type memory struct {
 	comparisons  map[string]*comparison // by ARN
 	gap          gap
 
+	// failures are the hashes of requests that did not roll out.
+	failures []string
 	// drafts are revisions of ours that have not been deployed.
 	drafts []string
 	// stray is the family of a registration whose reply was lost.

@@ -253,7 +253,22 @@ func (p *pass) forget(d decision) {
 	case p.reads && !p.service.running():
 		*p.memory = *newMemory()
 	case p.reads && !p.spec.Invalid() && p.live() != nil:
-		p.recallForm(p.live())
+		p.recall(p.live(), d)
 	}
 	p.prune(p.used, p.now)
+}
+
+// recall has memory keep what the live revision's tags say, since the next
+// deployer may drop them.
+func (p *pass) recall(live *revision, d decision) {
+	c := p.compared(live)
+	if live.recordsForm(c) && p.gap.specHash != c.specHash {
+		p.gap = gap{c.specHash, c.changes}
+	}
+	switch p.failures = withFailures(p.failures, live.failures()...); {
+	case d.rolloutFailed:
+		p.failures = withFailures(p.failures, c.requestHash)
+	case d.state == InSync && p.seen.last().outcome == succeeded:
+		p.failures = without(p.failures, c.requestHash)
+	}
 }

@@ -47,11 +47,3 @@ func (f *facts) recordForm(live *revision) []action {
 	}
 	return []action{note(live, map[string]string{tagSpecHash: c.specHash, tagStoredHash: c.liveHash}, "with how ECS stores the spec")}
 }
-
-// recallForm has memory carry what only the live revision's tags know, since the
-// next deployer may drop them.
-func (f *facts) recallForm(live *revision) {
-	if c := f.compared(live); live.recordsForm(c) && f.gap.specHash != c.specHash {
-		f.gap = gap{c.specHash, c.changes}
-	}
-}

@@ -1,6 +1,10 @@
 package reconcile
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // These are S6: no litter. CI often clones a family's latest revision, so one of
 // ours that will never run must not be left there.
@@ -31,7 +35,11 @@ func nextChore(f *facts, d decision) action {
 	if f.stray != "" {
 		f.lookAtLatest(f.stray)
 	}
-	for _, chore := range slices.Concat(f.abandonedDrafts(d, live), f.spentRevisions(live), f.recordForm(live)) {
+	chores := slices.Concat(f.abandonedDrafts(d, live), f.spentRevisions(live), f.recordForm(live))
+	if d.rolloutFailed && !f.fits(live) && !f.service.rolling() { // a deployer may have dropped the note
+		chores = append(chores, f.recordFailure(live, f.compared(live).requestHash)...)
+	}
+	for _, chore := range chores {
 		if _, refused := f.refused(chore.key); !refused {
 			return chore
 		}
@@ -83,10 +91,8 @@ func (f *facts) spentRevisions(live *revision) []action {
 		switch {
 		case t[:i].has(r.ARN) || !f.isOurs(t, i):
 		case a.outcome == failed:
-			if hash := f.failedHash(r); live.Tags[tagFailedHash] != hash {
-				chores = append(chores, note(live, map[string]string{tagFailedHash: hash}, "with what failed"))
-			}
-			return append(chores, discard(r.ARN, "which failed"))
+			chores = append(chores, f.recordFailure(live, cmp.Or(f.requestOf(r), r.Tags[tagContentHash]))...)
+			chores = append(chores, discard(r.ARN, "which failed"))
 		case f.wasTakenBack(t, i):
 			chores = append(chores, discard(r.ARN, "which was taken back"))
 		}
@@ -94,9 +100,12 @@ func (f *facts) spentRevisions(live *revision) []action {
 	return chores
 }
 
-func (f *facts) failedHash(r *revision) string {
-	if hash := f.requestOf(r); hash != "" {
-		return hash
+// recordFailure has the live revision carry the hash of a request that failed,
+// since ECS need not describe the revision that had it once that is deregistered.
+func (f *facts) recordFailure(live *revision, hash string) []action {
+	if slices.Contains(live.failures(), hash) {
+		return nil
 	}
-	return r.Tags[tagContentHash]
+	hashes := withFailures(without(withFailures(live.failures(), f.failures...), hash), hash)
+	return []action{note(live, map[string]string{tagFailed: strings.Join(hashes, " ")}, "with what failed")}
 }

@@ -57,18 +57,18 @@ func failedBefore(f *facts) decision {
 	same := func(o outcome) func(attempt) bool {
 		return func(a attempt) bool { return a.outcome == o && f.requestOf(f.revision(a.revision)) == hash }
 	}
-	redeemedAfter := func(i int) bool { return slices.ContainsFunc(t[i+1:], same(succeeded)) }
-
-	if i := t.lastIndex(same(failed)); i >= 0 && !redeemedAfter(i) {
+	i := t.lastIndex(same(failed))
+	noted := slices.Contains(live.failures(), hash) || slices.Contains(f.failures, hash)
+	switch {
+	case i < 0 && !noted, slices.ContainsFunc(t[i+1:], same(succeeded)):
+		return f.refusedBefore(hash)
+	case i >= 0:
 		return f.failure(t[i])
 	}
-	// The tag outlasts history, and a deregistered revision that ECS has forgotten.
-	if live.Tags[tagFailedHash] == hash && !redeemedAfter(t.lastIndex(of(live.ARN))) && !slices.ContainsFunc(t, same(succeeded)) {
-		d := because(Failed, "this spec failed to roll out before, with these images; "+retryAdvice, nameOf(f.spec.Key))
-		d.rolloutFailed = true
-		return d
-	}
-	return f.refusedBefore(hash)
+	// The note outlasts history, and a deregistered revision that ECS has forgotten.
+	d := because(Failed, "this spec failed to roll out before, with these images; "+retryAdvice, nameOf(f.spec.Key))
+	d.rolloutFailed = true
+	return d
 }
 
 func (f *facts) refusedBefore(key string) decision {

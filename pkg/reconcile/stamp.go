@@ -3,6 +3,7 @@ package reconcile
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,7 @@ const (
 	// content, so they stay true wherever they are copied.
 	tagSpecHash   = TagPrefix + "spec-hash"   // of a request, less external fields
 	tagStoredHash = TagPrefix + "stored-hash" // of how ECS stored that, less external fields
-	tagFailedHash = TagPrefix + "failed-hash" // of a whole request that did not roll out
+	tagFailed     = TagPrefix + "failed"      // hashes of whole requests that did not roll out, oldest first
 )
 
 // stampWindow is how far registeredAt may be from the request time. It is short
@@ -60,6 +61,25 @@ type revision struct {
 }
 
 func (r *revision) mine() bool { return r.request != "" }
+
+func (r *revision) failures() []string { return strings.Fields(r.Tags[tagFailed]) }
+
+// maxFailures is how many hashes fit into a tag's value.
+const maxFailures = 7
+
+// withFailures returns the latest of the hashes in both lists.
+func withFailures(hashes []string, more ...string) []string {
+	for _, hash := range more {
+		if !slices.Contains(hashes, hash) {
+			hashes = append(slices.Clip(hashes), hash)
+		}
+	}
+	return hashes[max(0, len(hashes)-maxFailures):]
+}
+
+func without(hashes []string, hash string) []string {
+	return slices.DeleteFunc(slices.Clone(hashes), func(h string) bool { return h == hash })
+}
 
 // identify reads a revision's tags. Deployers copy tags, so they count only if
 // they fit the content and the time of registration.
