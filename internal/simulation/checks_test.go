@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
@@ -10,6 +11,14 @@ import (
 )
 
 type violation struct{ service, text string }
+
+// focus returns the service whose timeline explains v, or "" for all.
+func (v violation) focus() string {
+	if strings.HasSuffix(v.text, "at once") {
+		return ""
+	}
+	return v.service
+}
 
 // An audit is the checking of one service. Where ECS makes a guarantee impossible,
 // the check calls limit, with the words that docs/safety.md has for it.
@@ -160,10 +169,11 @@ func (a *audit) didNotFailBefore(d *deployment) {
 }
 
 // isForgotten reports whether, by the time of d, ECS would not describe old, and
-// someone else's deploy had taken the place of the revision that noted its failure.
+// the live revision was one that had not been, or could not be, tagged with its failure.
 func (a *audit) isForgotten(old, d *deployment) bool {
+	live, _ := a.sim.Revision(d.Previous)
 	return a.options.Quirks.ForgetUnusedInactive && a.tagsHidden(old.Revision, d.CreatedAt) &&
-		slices.ContainsFunc(a.all[old.index:d.index], func(o *deployment) bool { return !o.rollout })
+		(live.Status != "ACTIVE" || slices.ContainsFunc(a.all[old.index:d.index], func(o *deployment) bool { return !o.rollout }))
 }
 
 func (a *audit) endedUnseen(d *deployment) bool { return a.endedUnseenBy(d, d.Caller) }

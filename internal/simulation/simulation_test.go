@@ -16,7 +16,7 @@ var (
 )
 
 // maxFailures ends a run early, since each failure prints a long timeline.
-const maxFailures = 8
+const maxFailures = 12
 
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and collecting it is a third of the time
@@ -54,7 +54,7 @@ func simulate(t *testing.T, seed uint64, seen *coverage) {
 		}
 		switch {
 		case len(violations) > 0:
-			t.Logf("run it again with -first %d -seeds 1\n%s", seed, w.timeline(violations[0].service))
+			t.Logf("run it again with -first %d -seeds 1\n%s", seed, w.timeline(violations[0].focus()))
 		case *seeds == 1:
 			t.Log(w.timeline(""))
 		}

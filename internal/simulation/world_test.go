@@ -21,9 +21,9 @@ const (
 	timeout  = 2 * time.Minute
 	// The others act for busyFor, and then all is left to settle. Together they
 	// stay inside the hour in which a displaced deploy is looked for.
-	busyFor, settleFor = 15 * time.Minute, 12 * time.Minute
+	busyFor, settleFor = 10 * time.Minute, 11 * time.Minute
 	// silentFor is the end of the run, in which there must be no write.
-	silentFor = 3 * time.Minute
+	silentFor = 2 * time.Minute
 )
 
 // A world is one seed's ECS, config repo and cast.

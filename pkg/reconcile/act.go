@@ -87,7 +87,7 @@ func (p *pass) update(ctx context.Context, a action) error {
 	if err != nil && !mayHaveHappened(err) {
 		return err
 	}
-	p.pending, p.sentUpdate = sent, !sent.restore
+	p.pending, p.sentUpdate = sent, p.sentUpdate || !sent.restore
 	if err == nil {
 		// The reply has no tags, and a pause must not be forgotten.
 		reply.Tags, reply.References = p.service.Tags, p.service.References
@@ -116,6 +116,7 @@ func (p *pass) observeReply(reply *Service, sent *send) {
 	}
 	p.service, p.readAt = reply, time.Now()
 	p.memory.observe(reply, p.readAt, p.timeout)
+	p.merged = nil
 	p.countResult() // of the rollout that this one replaces
 }
 

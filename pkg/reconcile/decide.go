@@ -81,7 +81,7 @@ func (d decision) watching() decision { d.watch = true; return d }
 // decide is a pure function of the facts. If it leaves them lacking something,
 // its result means nothing.
 func decide(f *facts) decision {
-	f.need, f.used = need{}, usage{}
+	f.need, f.used, f.merged = need{}, usage{}, nil
 	var d decision
 	for _, apply := range rules {
 		if d = apply(f); d.state != "" || f.lacking() {

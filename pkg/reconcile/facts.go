@@ -32,8 +32,10 @@ type facts struct {
 	// latest has the ARN of each family's latest revision, or "" if it has none.
 	latest map[string]string
 
-	need need
-	used usage
+	// These are of one decision.
+	need   need
+	used   usage
+	merged timeline
 }
 
 // A need is one thing to read. The zero value is none.
@@ -90,7 +92,7 @@ func (f *facts) lookAtLatest(family string) {
 }
 
 func (f *facts) historyIsCurrent() bool {
-	return f.history != nil && f.history.fingerprint == f.service.fingerprint() && !f.history.readAt.Before(f.since)
+	return f.history != nil && f.history.of.sameDeployments(f.service) && !f.history.readAt.Before(f.since)
 }
 
 // timeline returns the service's deployments, history included.
@@ -104,10 +106,14 @@ func (f *facts) timeline() timeline {
 
 // known returns as much of the timeline as can be had without a call.
 func (f *facts) known() timeline {
-	if f.historyIsCurrent() {
-		return merge(f.seen, f.history.attempts)
+	switch {
+	case f.merged != nil:
+	case f.historyIsCurrent():
+		f.merged = merge(f.seen, f.history.attempts)
+	default:
+		f.merged = merge(f.seen, nil)
 	}
-	return merge(f.seen, nil)
+	return f.merged
 }
 
 // compared returns the spec's comparison with r.

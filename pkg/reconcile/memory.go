@@ -45,9 +45,9 @@ type memory struct {
 }
 
 type history struct {
-	attempts    timeline // empty if there is none to be had
-	fingerprint string   // of the service when it was read
-	readAt      time.Time
+	attempts timeline // empty if there is none to be had
+	of       *Service // as it was described when this was read
+	readAt   time.Time
 }
 
 type refusal struct {

@@ -213,7 +213,7 @@ func (p *pass) readHistory(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	p.history = &history{fingerprint: p.service.fingerprint(), readAt: time.Now()}
+	p.history = &history{of: p.service, readAt: time.Now()}
 	for _, record := range records {
 		p.history.attempts = append(p.history.attempts, attemptOf(record, p.service, p.timeout))
 	}

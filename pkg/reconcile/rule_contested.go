@@ -43,7 +43,8 @@ func (f *facts) rolledBackFrom(t timeline, live *revision) (string, bool) {
 		if !newer(ours, live.ARN) || !f.deployedThisSpec(t, i) {
 			continue
 		}
-		if t[:i].has(live.ARN) || !newer(live.ARN, f.revision(ours).base.revision) {
+		// Without history we cannot tell what ran before, and take it that it did.
+		if t[:i].has(live.ARN) || !t[i].recorded || !newer(live.ARN, f.revision(ours).base.revision) {
 			return ours, true
 		}
 	}

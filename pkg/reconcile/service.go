@@ -71,15 +71,11 @@ func (s *Service) stalled(now time.Time, timeout time.Duration) bool {
 	}
 }
 
-// fingerprint changes when there may be something new in the service's history.
-func (s *Service) fingerprint() string {
-	var b strings.Builder
-	for _, d := range s.Deployments {
-		b.WriteString(d.ID + d.Revision + d.State)
-	}
-	// A deployment that came and went between two reads shows only in this.
-	if !s.rolling() {
-		b.WriteString(timeTag(s.primary().UpdatedAt))
-	}
-	return b.String()
+// sameDeployments reports whether there can be nothing new in the service's
+// history. A deployment that came and went shows only in the primary's UpdatedAt.
+func (s *Service) sameDeployments(other *Service) bool {
+	return (s.rolling() || s.primary().UpdatedAt.Equal(other.primary().UpdatedAt)) &&
+		slices.EqualFunc(s.Deployments, other.Deployments, func(a, b Deployment) bool {
+			return a.ID == b.ID && a.Revision == b.Revision && a.State == b.State
+		})
 }
