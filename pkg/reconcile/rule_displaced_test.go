@@ -1,0 +1,142 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS2CIsDeployIsNotLost(t *testing.T) {
+	// web:2 is ours, web:3 is CI's, and web:4 is our change on top of it.
+	mended := []string{"Register web:2", "Update web:2", "Update web:3", "Deregister web:2", "Register web:4", "Update web:4"}
+	survives := func(w *world) {
+		w.Helper()
+		w.wait(settled)
+		w.runs("app:2", "new")
+		w.is(reconcile.InSync)
+		w.wrote(mended...)
+	}
+	raced := func(w *world) {
+		w.commit("web", "new")
+		w.race("UpdateService", func() { w.ci("app:2") })
+		w.start()
+		w.wait(time.Second)
+		w.runs("app:2", "old")
+		survives(w)
+	}
+	crashed := func(w *world, value string) {
+		w.commit("web", value)
+		w.race("UpdateService", func() { w.ci("app:2") })
+		w.crashAfter("UpdateService")
+	}
+	tell(t, []story{
+		{name: "CI deploys while we register: the last look sees it", tell: func(w *world) {
+			w.commit("web", "new")
+			w.race("RegisterTaskDefinition", func() { w.ci("app:2") })
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "new")
+			w.wrote("Register web:3", "Deregister web:3", "Register web:4", "Update web:4")
+		}},
+		{name: "found in the reply", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: raced},
+		{name: "found in history, where the reply leaves it out", ecs: ecssim.Options{Quirks: ecssim.Quirks{DropIdleDeployments: true}}, tell: raced},
+		{name: "found after a lost reply", tell: func(w *world) {
+			w.commit("web", "new")
+			w.before("UpdateService", func() ecssim.Fault { w.ci("app:2"); return ecssim.Fault{Kind: ecssim.LostReply} })
+			w.start()
+			survives(w)
+		}},
+		{name: "found after a crash", tell: func(w *world) {
+			crashed(w, "new")
+			w.wait(30 * time.Minute)
+			w.start()
+			survives(w)
+		}},
+		{name: "found after a crash and the rollback of ours", tell: func(w *world) {
+			crashed(w, "broken")
+			w.wait(settled)
+			w.runs("app:1", "old")
+			w.start()
+			w.wait(2 * settled)
+			w.runs("app:2", "old")
+		}},
+		{name: "not looked for after an hour", tell: func(w *world) {
+			crashed(w, "new")
+			w.wait(time.Hour)
+			w.start()
+			w.wait(settled)
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "a later deploy stands", tell: func(w *world) {
+			crashed(w, "new")
+			w.ci("app:3")
+			w.start()
+			w.wait(settled)
+			w.runs("app:3", "new")
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "the restore displaces a second deploy in turn", tell: func(w *world) {
+			images := []string{"app:2", "app:3"}
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "UpdateService" && len(images) > 0 {
+					w.ci(images[0])
+					images = images[1:]
+				}
+				return ecssim.Fault{}
+			})
+			w.commit("web", "new")
+			w.start()
+			w.wait(settled)
+			w.runs("app:3", "new")
+		}},
+		{name: "a displaced revision that was deregistered lends its image", tell: func(w *world) {
+			crashed(w, "new")
+			w.must(w.sim.Deregister("ci", "web:3"))
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "new")
+			w.wrote("Register web:2", "Update web:2", "Register web:4", "Update web:4")
+		}},
+		{name: "a displaced hand edit is not put back only to be repaired", tell: func(w *world) {
+			w.commit("web", "new")
+			w.race("UpdateService", w.handEdit)
+			w.start()
+			w.wait(settled)
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "a rollback to our revision is no displacement, restart or not", tell: func(w *world) {
+			w.deployed()
+			w.ci("app:bad")
+			w.wait(time.Second)
+			w.pointAt("web:2")
+			w.wait(time.Second)
+			w.start()
+			w.wait(settled)
+			w.runs("app:1", "new")
+			w.wrote()
+		}},
+		{name: "nor is it without history", ecs: ecssim.Options{History: ecssim.HistoryMissing}, tell: func(w *world) {
+			w.deployed()
+			w.ci("app:bad")
+			w.wait(settled)
+			w.pointAt("web:2")
+			w.start()
+			w.wait(settled)
+			w.wrote()
+		}},
+		{name: "an image that ECS rolled back before our update does not come back", tell: func(w *world) {
+			w.commit("web", "new")
+			w.before("UpdateService", func() ecssim.Fault {
+				w.sim.SetTiming(ecssim.Timing{Rollout: time.Second})
+				w.ci("app:broken")
+				return ecssim.Fault{Delay: 5 * time.Second}
+			})
+			w.start()
+			w.wait(settled)
+			w.runs("app:1", "new")
+			w.wrote("Register web:2", "Update web:2")
+		}},
+	})
+}

@@ -1,0 +1,146 @@
+package reconcile_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+// fleet adds n services, and returns their names.
+func (w *world) fleet(n int) []string {
+	var names []string
+	for i := range n {
+		names = append(names, fmt.Sprintf("s%03d", i))
+		w.create(names[i], guarded)
+	}
+	return names
+}
+
+func (w *world) commitAll(names []string, value string) {
+	daemon := w.daemon
+	w.daemon = nil
+	for _, name := range names {
+		w.commit(name, value)
+	}
+	if w.daemon = daemon; daemon != nil {
+		w.fetch(daemon)
+	}
+}
+
+// rollouts returns our deployments to some services, oldest first.
+func (w *world) rollouts(names []string) []ecssim.Deployment {
+	var all []ecssim.Deployment
+	for _, name := range names {
+		all = append(all, w.sim.Deployments("prod", name)[1:]...)
+	}
+	slices.SortFunc(all, func(a, b ecssim.Deployment) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return all
+}
+
+func mostAtOnce(all []ecssim.Deployment) int {
+	most := 0
+	for _, d := range all {
+		overlapping := slices.DeleteFunc(slices.Clone(all), func(o ecssim.Deployment) bool {
+			return o.CreatedAt.After(d.CreatedAt) || !o.EndedAt.IsZero() && !o.EndedAt.After(d.CreatedAt)
+		})
+		most = max(most, len(overlapping))
+	}
+	return most
+}
+
+func inState(statuses []reconcile.Status, state reconcile.State) []reconcile.Status {
+	return slices.DeleteFunc(slices.Clone(statuses), func(s reconcile.Status) bool { return s.State != state })
+}
+
+func TestS9ABadCommitStaysSmall(t *testing.T) {
+	halted := func(w *world) []string {
+		w.Helper()
+		w.opts.Rollouts = reconcile.Rollouts{MaxConcurrent: 1, HaltAfterFailures: 2}
+		names := w.fleet(30)
+		w.commitAll(names, "broken")
+		w.start()
+		w.wait(time.Hour)
+		w.equal("rollouts", len(w.rollouts(names)), 2)
+		return names
+	}
+	tell(t, []story{
+		{name: "at most three at once, across a restart", tell: func(w *world) {
+			names := w.fleet(25)
+			w.commitAll(names, "new")
+			w.start()
+			w.wait(150 * time.Second)
+			w.start()
+			w.wait(10 * time.Minute)
+			w.equal("rollouts and most at once", []int{len(w.rollouts(names)), mostAtOnce(w.rollouts(names))}, []int{25, 3})
+		}},
+		{name: "no-wait keeps the limit, and returns once all are sent", tell: func(w *world) {
+			names := w.fleet(5)
+			w.commitAll(names, "new")
+			statuses := w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.equal("sent, at once, still rolling", []int{len(w.rollouts(names)), mostAtOnce(w.rollouts(names)), len(inState(statuses, reconcile.RollingOut))}, []int{5, 3, 2})
+		}},
+		{name: "failures halt the rest, restart or not, and a plan says so", tell: func(w *world) {
+			names := halted(w)
+			w.start()
+			w.wait(time.Hour)
+			w.equal("rollouts", len(w.rollouts(names)), 2)
+			for _, statuses := range [][]reconcile.Status{w.daemon.Statuses(), w.plan(), w.apply(reconcile.ApplyOptions{})} {
+				failed, waiting := inState(statuses, reconcile.Failed), inState(statuses, reconcile.Waiting)
+				w.equal("waiting", len(waiting), 28)
+				w.shows(statuses, waiting[0].Key.Name, reconcile.Waiting, "halted", failed[0].Key.Name, failed[1].Key.Name)
+			}
+		}},
+		{name: "a fix lifts the halt", tell: func(w *world) {
+			w.commitAll(halted(w), "fixed")
+			w.wait(time.Hour)
+			w.equal("in sync", len(inState(w.daemon.Statuses(), reconcile.InSync)), 31)
+		}},
+		{name: "so does pausing one that failed", tell: func(w *world) {
+			names := halted(w)
+			failed := inState(w.daemon.Statuses(), reconcile.Failed)[0].Key.Name
+			w.must(w.sim.TagService("oncall", "prod", failed, map[string]string{reconcile.PauseTag: "true"}))
+			w.wait(time.Hour)
+			w.equal("rollouts", len(w.rollouts(names)), 3)
+		}},
+		{name: "a failed service can be fixed while the rest are halted", tell: func(w *world) {
+			w.opts.Rollouts.HaltAfterFailures = 1
+			w.commitAll(append(w.fleet(2), "web"), "broken")
+			w.start()
+			w.wait(settled)
+			w.commit("web", "fixed")
+			w.wait(settled)
+			w.runs("app:1", "fixed")
+		}},
+		{name: "every service is read before any is written", tell: func(w *world) {
+			w.commit(w.fleet(200)[0], "new")
+			w.start()
+			w.wait(settled)
+			calls := slices.DeleteFunc(w.sim.Calls(), func(c ecssim.Call) bool { return c.Direct })
+			before := calls[:slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.IsWrite() })]
+			read := map[string]bool{}
+			for _, c := range before {
+				if strings.HasSuffix(c.Resource, ":1") {
+					read[c.Resource] = true
+				}
+			}
+			w.equal("live revisions read first", len(read), 201)
+		}},
+		{name: "our own service goes last", tell: func(w *world) {
+			names := w.fleet(7)
+			w.opts.IsSelf = func(s *reconcile.Service) bool { return s.Name == names[0] }
+			w.start()
+			w.wait(time.Second)
+			w.commitAll(names, "new")
+			w.wait(time.Hour)
+			own := w.rollouts(names[:1])[0]
+			for _, other := range w.rollouts(names[1:]) {
+				w.equal("ours began before another ended", own.CreatedAt.Before(other.EndedAt), false)
+			}
+		}},
+	})
+}
