@@ -88,7 +88,7 @@ func (t *tour) play(scenes []scene) error {
 	for i, s := range scenes {
 		t.printf("\n%s %s", t.paint(cyan, fmt.Sprintf("%d/%d", i+1, len(scenes))), t.paint(bold, s.title))
 		if s.play(t); t.err != nil {
-			t.printf("  %s", t.paint(red, "✗ This did not happen."))
+			t.printf("  %s", t.paint(red, "✗ This scene did not end as it should."))
 			return fmt.Errorf("scene %d: %w", i+1, t.err)
 		}
 		t.printf("  %s", t.paint(green, "✓ "+s.moral))
