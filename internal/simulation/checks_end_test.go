@@ -35,7 +35,7 @@ func (a *audit) writesOnlyWhenAllowed() {
 
 // registrationsAreBounded: a revision that is never deployed has a cause outside us.
 func (a *audit) registrationsAreBounded() {
-	causes := len(a.copies) - 1
+	causes := len(a.copies) // each can meet an unknown default, or crash
 	for i := 1; i < len(a.commits); i++ {
 		if a.commits[i].files[a.Name] != a.commits[i-1].files[a.Name] || a.commits[i].shared != a.commits[i-1].shared {
 			causes++
@@ -151,7 +151,7 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 	case reconcile.InSync:
 		holds = have == want && !(primary.rollout && primary.failedBy(now) && !a.tagsHidden(primary.Revision, now))
 	case reconcile.Failed:
-		holds = slices.ContainsFunc(a.all, func(d *deployment) bool { return d.content == want && (d.failedBy(now) || a.vanished(d)) })
+		holds = slices.ContainsFunc(a.all, func(d *deployment) bool { return d.content == want && (!d.Healthy || a.vanished(d)) })
 	case reconcile.Contested:
 		holds = have != want && a.isContested(primary, want)
 	case reconcile.Waiting:

@@ -101,6 +101,8 @@ func (a *audit) isGivenBack(d, lost *deployment) {
 	switch call := a.callOf(d); {
 	case a.pausedOver(now, now) || a.head().files[a.Name].unparsable:
 		a.seen.limit("a displaced deploy stays so while its service is paused or its spec unreadable")
+	case d.restore && !a.copy(d.Caller).life.to.IsZero():
+		a.seen.limit("a restore that displaces another deploy looks like a rollback to the next process")
 	case !a.hasHistory(a.service) && (call.Fault == ecssim.LostReply || !a.copy(d.Caller).life.to.IsZero() || a.options.Quirks.DropIdleDeployments):
 		a.seen.limit("without history, only the reply shows a displaced deploy")
 	default:

@@ -62,7 +62,7 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 			return attempt{}, false
 		case a.outcome == failed:
 			undone = true
-		case a.sent != nil || f.isOurs(t, j):
+		case a.sent != nil || t[:i].restored(a.revision) || f.isOurs(t, j):
 			undone = false
 		default:
 			return a, true

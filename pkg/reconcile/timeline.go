@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -63,6 +62,12 @@ func (t timeline) hasID(id string) bool {
 	return slices.ContainsFunc(t, func(a attempt) bool { return a.id == id })
 }
 
+// restored reports whether this process put a revision back. Going by revision as
+// well as by attempt means that two restores can never take turns.
+func (t timeline) restored(revision string) bool {
+	return slices.ContainsFunc(t, func(a attempt) bool { return a.revision == revision && a.sent != nil && a.sent.restore })
+}
+
 func of(revision string) func(attempt) bool {
 	return func(a attempt) bool { return a.revision == revision }
 }
@@ -73,8 +78,12 @@ func hasSucceeded(a attempt) bool { return a.outcome == succeeded }
 // can be stale, so nothing that is known is unlearned.
 func (t timeline) observe(s *Service, now time.Time, timeout time.Duration) timeline {
 	t = slices.Clone(t)
+	behind := len(t) > 0 && s.newest().CreatedAt.Before(t.last().at)
 	for _, d := range s.Deployments {
 		i := t.lastIndex(func(a attempt) bool { return a.id == d.ID })
+		if i < 0 && behind && d.State != stateCompleted {
+			continue // a glimpse of the past, which does not show how it ended
+		}
 		if i < 0 || t[i].revision != d.Revision {
 			a := attempt{id: d.ID, revision: d.Revision, at: d.CreatedAt}
 			if i >= 0 {
@@ -132,52 +141,6 @@ func attemptOf(r Record, s *Service, timeout time.Duration) attempt {
 		a.outcome = superseded
 	}
 	return a
-}
-
-// matchWindow bounds how far apart the two APIs' times for one deployment are.
-const matchWindow = 5 * time.Minute
-
-// merge returns the timeline that history and what we have seen make together.
-// They share no ids, so attempts are paired in order by revision and time.
-// History is complete but can lag; we may have missed some, but not the newest.
-func merge(seen, history timeline) timeline {
-	t := slices.Clone(history)
-	var older, newer timeline
-	next := 0
-	for n, a := range seen {
-		same := func(h attempt) bool { return h.revision == a.revision && h.at.Sub(a.at).Abs() <= matchWindow }
-		i := slices.IndexFunc(t[next:], same)
-		if i >= 0 && n == len(seen)-1 && same(t.last()) {
-			i = len(t) - 1 - next
-		}
-		switch {
-		case i >= 0 && len(newer) == 0:
-			t[next+i].absorb(a)
-			next += i + 1
-		case len(t) > 0 && next == 0 && a.at.Before(t[0].at):
-			older = append(older, a)
-		case i < 0 && len(t) > 0 && a.at.Before(t.last().at.Add(-matchWindow)):
-			// History has gone past it without a trace, so it adds nothing.
-		default:
-			newer = append(newer, a)
-		}
-	}
-	t = slices.Concat(older, t, newer)
-	for i := range t[:len(t)-1] {
-		if t[i].outcome == running {
-			t[i].outcome = superseded
-		}
-	}
-	return t
-}
-
-// absorb adds what we saw of a deployment to history's account of it.
-func (a *attempt) absorb(seen attempt) {
-	a.id, a.sent, a.lastSign = seen.id, seen.sent, later(a.lastSign, seen.lastSign)
-	if (a.outcome == running || a.outcome == superseded) && seen.outcome != running {
-		a.outcome, a.reason = seen.outcome, seen.reason
-	}
-	a.reason = cmp.Or(a.reason, seen.reason)
 }
 
 // contradicts reports whether the description s is older than what t knows, or
