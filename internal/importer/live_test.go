@@ -91,3 +91,18 @@ func TestBadIdentities(t *testing.T) {
 		wantPaths(t, f)
 	}
 }
+
+// ECS is not known to store either of these.
+func TestUntrueSpecIsAFailure(t *testing.T) {
+	for container, want := range map[string]string{
+		`{"image": "x"}`: "containers.web: could not be written as it is",
+		`{"name": "web", "image": "x", "dockerLabels": {"": "x"}}`: "a name is empty",
+	} {
+		f := newFixture(t, t.TempDir())
+		f.create(ecssim.ServiceSpec{Name: "web", Definition: []byte(`{"family": "web", "containerDefinitions": [` + container + `]}`)})
+		if err := f.live(); !errors.Is(err, oneshot.ErrFailed) {
+			t.Errorf("got %v, want a failure", err)
+		}
+		wantText(t, f.output.String(), want)
+	}
+}
