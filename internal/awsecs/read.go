@@ -45,7 +45,7 @@ func (c *Client) Revision(ctx context.Context, ref string) (*reconcile.Revision,
 	out, err := call(ctx, c, operation{"DescribeTaskDefinition", c.buckets.definitions, transient}, c.api.DescribeTaskDefinition,
 		&ecs.DescribeTaskDefinitionInput{TaskDefinition: &ref, Include: []types.TaskDefinitionField{types.TaskDefinitionFieldTags}})
 	if says(err, "Unable to describe task definition") {
-		return nil, fail(reconcile.ErrNotFound, err, "ECS has no task definition %s", ref)
+		return nil, fail(reconcile.ErrNotFound, nil, "ECS has no task definition %s", ref)
 	}
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func (c *Client) Update(ctx context.Context, service *reconcile.Service, revisio
 	switch {
 	case says(err, "TaskDefinition is inactive"):
 		// That is about the revision and not its content, so it is no verdict on the spec.
-		return nil, fail(nil, err, "%s was deregistered before it could be deployed", revision)
+		return nil, fail(nil, nil, "%s was deregistered before it could be deployed", revision)
 	case err != nil:
 		return nil, err
 	case out.Service == nil:
