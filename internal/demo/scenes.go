@@ -92,7 +92,9 @@ func attributes(t *tour) {
 
 func ownership(t *tour) {
 	const image = "example/api:v42"
-	isRight := func(r ecssim.Revision) bool { return r.Image("api") == image && variable(r, "api", "LOG_LEVEL") == "warn" }
+	isRight := func(r ecssim.Revision) bool {
+		return r.Image("api") == image && variable(r, "api", "LOG_LEVEL") == "warn"
+	}
 
 	t.narrate("CI", "deploys %s", image)
 	t.deploy("ci", prodAPI, ecssim.Edit{Image: image, SetVariables: map[string]string{"GIT_SHA": "8d41e07"}})

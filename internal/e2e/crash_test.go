@@ -44,7 +44,7 @@ func TestTheNextStartFinishesAfterSIGKILL(t *testing.T) {
 			d := sh.startDaemon("--selector=team=shop")
 			d.awaitState("prod-api:2", "in_sync")
 			d.awaitSweeps(2)
-			equal(t, "LOG_LEVEL", variable(live(t, sim, "prod", "api"), "api", "LOG_LEVEL"), "warn")
+			equal(t, "LOG_LEVEL", apiVariable(live(t, sim, "prod", "api"), "LOG_LEVEL"), "warn")
 			wantWrites(t, sim, register, update) // between the two processes
 		})
 	}
@@ -70,7 +70,7 @@ func TestADeployOverwrittenJustBeforeSIGKILLIsPutBack(t *testing.T) {
 	theirs, err := ci()
 	must(t, err)
 	r := live(t, sim, "prod", "api")
-	equal(t, "the live revision", []string{r.Image("api"), variable(r, "api", "LOG_LEVEL")}, []string{"example/api:v42", "warn"})
+	equal(t, "the live revision", []string{r.Image("api"), apiVariable(r, "LOG_LEVEL")}, []string{"example/api:v42", "warn"})
 	deployments := sim.Deployments("prod", "api")
 	restored := slices.ContainsFunc(deployments, func(d ecssim.Deployment) bool { return d.Caller == us && d.Revision == theirs.Revision })
 	equal(t, "CI's revision was put back", restored, true)

@@ -40,7 +40,7 @@ func TestFromACommitToAnAlert(t *testing.T) {
 	commit := repo.Commit(map[string]string{prodAPI: replace(t, files[prodAPI], "LOG_LEVEL: info", "LOG_LEVEL: warn")})
 	d.awaitState("prod-api:2", "in_sync")
 	r := live(t, sim, "prod", "api")
-	equal(t, "LOG_LEVEL", variable(r, "api", "LOG_LEVEL"), "warn")
+	equal(t, "LOG_LEVEL", apiVariable(r, "LOG_LEVEL"), "warn")
 	equal(t, "the revision's commit", r.Tags["ecsreconciler:commit"], commit)
 	d.awaitLog(`"deployed prod-api:2".*"commit":"` + commit)
 	prom.awaitData(`ecsreconciler_source_info{revision="` + commit + `"}`)

@@ -71,7 +71,7 @@ func TestAChangeToOneFieldIsDriftAndIsRepaired(t *testing.T) {
 		// Rapid favours small numbers, which would favour the first fields.
 		field := fields[rapid.IntRange(0, 1<<20).Draw(t, "field")*7919%len(fields)]
 		t.Logf("editing %s", field.path)
-		field.set(another(field.value))
+		field.set(field.another())
 		edited, err := tr.sim.Register("console", encode(t, request))
 		must(t, err)
 		_, err = tr.sim.UpdateService("console", "main", "web", edited.ARN)
@@ -153,8 +153,12 @@ func leaves(node any, path string) (all []leaf) {
 	return all
 }
 
-func another(value any) any {
-	switch value := value.(type) {
+// another returns a value that means something else.
+func (l leaf) another() any {
+	if strings.HasSuffix(l.path, "/protocol") && l.value != "udp" {
+		return "udp" // ECS takes any other word for tcp
+	}
+	switch value := l.value.(type) {
 	case bool:
 		return !value
 	case float64:

@@ -70,7 +70,7 @@ func decode(t *testing.T, r ecssim.Revision) (d definition) {
 	return d
 }
 
-func variable(r ecssim.Revision, container, name string) string {
-	value, _ := r.Variable(container, name)
+func apiVariable(r ecssim.Revision, name string) string {
+	value, _ := r.Variable("api", name)
 	return value
 }

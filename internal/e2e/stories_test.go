@@ -113,7 +113,7 @@ func TestCIOwnsTheImageAndGitTheRest(t *testing.T) {
 	check := func() {
 		t.Helper()
 		r := live(t, sim, "prod", "api")
-		got := []string{r.Caller, r.Image("api"), variable(r, "api", "GIT_SHA"), variable(r, "api", "LOG_LEVEL"), decode(t, r).Memory}
+		got := []string{r.Caller, r.Image("api"), apiVariable(r, "GIT_SHA"), apiVariable(r, "LOG_LEVEL"), decode(t, r).Memory}
 		equal(t, "the live revision", got, []string{us, "example/api:v42", "8d41e07", "warn", "1024"})
 		wantWrites(t, sim, register, update)
 	}
