@@ -121,8 +121,8 @@ func TestFailures(t *testing.T) {
 				f.requests = nil
 				f.sim.SetFault(func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: c.fault, Message: "Not\ntoday."} })
 				err := calls[c.operation](f, service, revision)
-				if err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "RequestID") {
-					f.Fatalf("got %v; want it to say %q, and no request id", err, c.says)
+				if err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "RequestID") || strings.Contains(err.Error(), "prod/web") {
+					f.Fatalf("got %v; want it to say %q, and no request id or service", err, c.says)
 				}
 				f.equal("attempts", len(f.requests), c.attempts)
 				for _, kind := range kinds {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,10 @@ var (
 	// These are about the moment, not the request. The next read shows what happened.
 	passingCodes = []string{"ServiceNotFoundException", "ServiceNotActiveException", "ClusterNotFoundException", "ConflictException"}
 )
+
+// onResource is left out of a denial, so that one missing permission reads the
+// same for every service and can be said once.
+var onResource = regexp.MustCompile(` on resource: arn:[^:]*:ecs:\S*`)
 
 // A failure is an SDK error in one line, free of the request id that would make
 // each occurrence look new.
@@ -48,7 +53,7 @@ func explain(op string, err error) error {
 	_, invalid := errors.AsType[smithy.InvalidParamsError](err)
 	switch {
 	case slices.Contains(deniedCodes, code):
-		return fail(reconcile.ErrDenied, err, "ecs:%s was denied (%s); grant it as docs/deploy.md shows", op, message)
+		return fail(reconcile.ErrDenied, err, "ecs:%s was denied (%s); grant it as docs/deploy.md shows", op, onResource.ReplaceAllString(message, ""))
 	case slices.Contains(badKeyCodes, code):
 		return fail(reconcile.ErrDenied, err, "AWS does not accept the credentials (%s); renew them", message)
 	case throttled(err):

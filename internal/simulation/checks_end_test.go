@@ -149,7 +149,7 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 	case reconcile.Paused:
 		holds = a.pausedOver(now, now)
 	case reconcile.InSync:
-		holds = have == want && !(primary.rollout && primary.failedBy(now) && !a.tagsHidden(primary.Revision, now))
+		holds = have == want && (!primary.rollout || !primary.failedBy(now) || a.tagsHidden(primary.Revision, now))
 	case reconcile.Failed:
 		holds = slices.ContainsFunc(a.all, func(d *deployment) bool { return d.content == want && (!d.Healthy || a.vanished(d)) })
 	case reconcile.Contested:

@@ -71,7 +71,7 @@ func (d *deployment) runningAt(t time.Time) bool {
 
 // hasHistory reports whether ECS would tell a newly started copy about the service's past.
 func (w *world) hasHistory(s *service) bool {
-	return w.options.History == ecssim.HistoryAvailable && !(s.NoRolloutState && w.options.Quirks.NoHistoryWithoutRolloutState)
+	return w.options.History == ecssim.HistoryAvailable && (!s.NoRolloutState || !w.options.Quirks.NoHistoryWithoutRolloutState)
 }
 
 // tagsHidden reports whether, at t, ECS would no longer show that a revision is ours.

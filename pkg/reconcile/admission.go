@@ -1,21 +1,13 @@
 package reconcile
 
-import (
-	"slices"
-	"time"
-)
-
-// silenceGrace is how long a target that does not answer at the start holds up the others.
-const silenceGrace = 3 * time.Second
+import "time"
 
 // admission keeps the books for S9.
 type admission struct {
-	// open says that every service has been read once, so the books are complete.
-	open bool
 	// The entries whose standing has each flag.
-	slots, failed   map[*entry]bool
-	waiting, unread int
-	fixes           int // waiting, and exempt from a halt
+	slots, failed map[*entry]bool
+	waiting       int
+	fixes         int // waiting, and exempt from a halt
 	// line is the waiting entries in order of arrival, and some that have left.
 	line []*entry
 }
@@ -35,11 +27,6 @@ type standing struct {
 
 func newAdmission() admission {
 	return admission{slots: map[*entry]bool{}, failed: map[*entry]bool{}}
-}
-
-func (a *admission) setUnread(e *entry, unread bool) {
-	change := step(e.unread, unread)
-	e.unread, a.unread, e.target.unread = unread, a.unread+change, e.target.unread+change
 }
 
 func (a *admission) setWaiting(e *entry, waiting bool) {
@@ -62,7 +49,7 @@ func (a *admission) setFailed(e *entry, failed bool) {
 }
 
 func (a *admission) remove(e *entry) {
-	a.setUnread(e, false)
+	e.setUnread(false)
 	a.setWaiting(e, false)
 	a.setSlot(e, false)
 	a.setFailed(e, false)
@@ -90,7 +77,7 @@ func mark(set map[*entry]bool, e *entry, in bool) {
 func (r *Reconciler) holdBack(e *entry) string {
 	a := &r.admission
 	others := crowd{rolling: len(a.slots) + step(e.slot, false)}
-	others.pending = others.rolling > 0 || a.waiting+step(e.waiting, false) > 0 || a.unread+step(e.unread, false) > 0
+	others.pending = others.rolling > 0 || a.waiting+step(e.waiting, false) > 0 || r.unreadBeside(e) > 0
 	if len(a.failed) >= r.opts.Rollouts.HaltAfterFailures {
 		for other := range a.failed {
 			if other != e {
@@ -116,7 +103,7 @@ func (r *Reconciler) permit(p *pass, a action) (bool, error) {
 	case r.session.planning:
 		p.deferred = starts
 		return false, nil
-	case !r.admission.open:
+	case !e.target.open:
 		p.deferred = true
 		return false, nil
 	case starts:
@@ -150,35 +137,6 @@ func (r *Reconciler) admitWaiters() {
 			e.target.push(e, hot)
 		}
 	}
-}
-
-// openGate lets writes begin once every service has been read. Until then, it
-// returns when a silent target stops counting.
-func (r *Reconciler) openGate(now time.Time) time.Time {
-	if r.admission.open || r.session.planning || len(r.sorted) == 0 {
-		return time.Time{}
-	}
-	var again time.Time
-	for _, t := range r.targets {
-		switch giveUp := t.firstCall.Add(silenceGrace); {
-		case t.unread == 0:
-		case t.answered || t.firstCall.IsZero():
-			return time.Time{}
-		case now.Before(giveUp):
-			again = earlier(again, giveUp)
-		}
-	}
-	if !again.IsZero() {
-		return again
-	}
-	r.admission.open = true
-	for _, e := range slices.Backward(r.sorted) {
-		if e.deferred {
-			r.admission.setUnread(e, true)
-			e.target.pushChanged(e)
-		}
-	}
-	return time.Time{}
 }
 
 // showHalt gives a plan's drifted services the state that a halt would give them.

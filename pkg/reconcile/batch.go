@@ -121,7 +121,9 @@ func (r *Reconciler) finish(p *pass, d decision, status Status, err error) {
 	if p.family != "" || err == nil {
 		e.family = p.family
 	}
-	r.stats.ReadECS = r.stats.ReadECS || p.service != nil
+	if p.service != nil {
+		e.target.answered, r.stats.ReadECS = true, true
+	}
 	if e.failures++; err == nil || errors.Is(err, errOvertaken) {
 		e.failures = 0
 	}
@@ -151,12 +153,12 @@ func (r *Reconciler) settle(p *pass, d decision, err error) {
 		// What cannot be seen keeps its slot, but not for ever.
 		a.setSlot(e, false)
 	}
-	// An error gets one more try before the gate opens without this service.
-	if e.spec == p.spec && (e.failures != 1 || r.session.planning || errors.Is(err, ErrDenied)) {
-		a.setUnread(e, false)
+	// The gate opens without a service that fails twice, unless its whole target does.
+	if e.spec == p.spec && (err == nil || e.target.answered && (e.failures > 1 || errors.Is(err, ErrDenied))) {
+		e.setUnread(false)
 	}
 	a.setWaiting(e, p.held != "" && err == nil)
-	if e.deferred = p.deferred; e.deferred && a.open {
+	if e.deferred = p.deferred; e.deferred && e.target.open {
 		e.lane = max(e.lane, changed) // the gate opened during its pass
 	}
 	r.admitWaiters()

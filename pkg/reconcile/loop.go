@@ -43,11 +43,11 @@ func (r *Reconciler) begin(s session) {
 	s.began = time.Now()
 	r.session, r.nextDue, r.admission = s, time.Time{}, newAdmission()
 	for _, t := range r.targets {
-		t.queues, t.schedule, t.answered, t.unread = [lanes][]*entry{}, schedule{}, false, 0
+		t.queues, t.schedule, t.gate = [lanes][]*entry{}, schedule{}, gate{}
 	}
 	for _, e := range r.sorted {
 		e.lane, e.sweep, e.due, e.failures, e.standing, e.retry = unqueued, nil, time.Time{}, 0, standing{}, s.Retry
-		r.admission.setUnread(e, true)
+		e.setUnread(true)
 	}
 }
 
@@ -59,7 +59,7 @@ func (r *Reconciler) step(ctx context.Context, passes *sync.WaitGroup) (next tim
 	r.stats.Heartbeat = now
 
 	next = earlier(now.Add(heartbeat), r.queueDue(now))
-	next = earlier(next, r.openGate(now))
+	next = earlier(next, r.openGates(now))
 	idle := true
 	for _, t := range r.targets {
 		r.dispatch(ctx, t, passes)
@@ -92,7 +92,7 @@ func (r *Reconciler) dispatch(ctx context.Context, t *target, passes *sync.WaitG
 // canAdvance reports whether Apply has anything left to wait for.
 func (r *Reconciler) canAdvance() bool {
 	noWait := r.session.NoWait && r.admission.waiting == 0
-	return slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.due.IsZero() && !(noWait && e.following) })
+	return slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.due.IsZero() && (!noWait || !e.following) })
 }
 
 // earlier returns the earlier of two times, where zero means never.

@@ -35,8 +35,7 @@ type target struct {
 	inFlight [lanes]int
 
 	schedule
-	answered bool // ECS has, in this session
-	unread   int  // entries with a spec that has had no pass
+	gate
 }
 
 func newTarget(name string, ecs ECS) *target {

@@ -94,7 +94,7 @@ func (r *Reconciler) SetSpecs(specs Specs) {
 		}
 		if e.spec != s {
 			e.spec, e.failures = s, 0
-			r.admission.setUnread(e, true)
+			e.setUnread(true)
 			changed = append(changed, e)
 		}
 		r.entries[s.Key], r.sorted = e, append(r.sorted, e)

@@ -130,6 +130,21 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 			}
 			w.equal("live revisions read first", len(read), 201)
 		}},
+		{name: "a halt holds when ECS was down at the start", tell: func(w *world) {
+			names := halted(w)
+			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.ServerError})
+			w.start()
+			w.wait(settled)
+			// What failed is slow to be read.
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "ListServiceDeployments" && len(w.sim.Deployments("prod", r.Service)) > 1 {
+					return ecssim.Fault{Delay: 10 * time.Second}
+				}
+				return ecssim.Fault{}
+			})
+			w.wait(time.Hour)
+			w.equal("rollouts", len(w.rollouts(names)), 2)
+		}},
 		{name: "our own service goes last", tell: func(w *world) {
 			names := w.fleet(7)
 			w.opts.IsSelf = func(s *reconcile.Service) bool { return s.Name == names[0] }

@@ -21,7 +21,6 @@ const (
 // schedule is when a target's services are next all checked.
 type schedule struct {
 	swept     bool // in this session
-	firstCall time.Time
 	nextSweep time.Time
 }
 
