@@ -184,7 +184,8 @@ func (a *audit) isContested(primary *deployment, want content) bool {
 			continue
 		}
 		repairs++
-		if d.index < primary.index && d.number > primary.number {
+		wentBack := slices.ContainsFunc(a.all[d.index:], func(o *deployment) bool { return o.Revision == primary.Revision })
+		if wentBack && d.number > primary.number {
 			return true
 		}
 	}
