@@ -85,21 +85,31 @@ var (
 // A nameRule says which names are allowed somewhere.
 type nameRule struct {
 	pattern *regexp.Regexp
+	longest int // not in the pattern, where it would take a millisecond to compile
 	remedy  string
 }
 
 var (
-	ecsName  = nameRule{regexp.MustCompile(`^[A-Za-z0-9_-]{1,255}$`), "use up to 255 letters, digits, - and _, as ECS does"}
-	ownName  = nameRule{regexp.MustCompile(`^[A-Za-z0-9_.-]{1,255}$`), "use up to 255 letters, digits, -, _ and dots"}
-	labelKey = nameRule{regexp.MustCompile(`^[A-Za-z0-9_./-]{1,128}$`), "use up to 128 letters, digits, -, _, / and dots"}
+	ecsName  = nameRule{regexp.MustCompile(`^[A-Za-z0-9_-]+$`), 255, "use up to 255 letters, digits, - and _, as ECS does"}
+	ownName  = nameRule{regexp.MustCompile(`^[A-Za-z0-9_.-]+$`), 255, "use up to 255 letters, digits, -, _ and dots"}
+	labelKey = nameRule{regexp.MustCompile(`^[A-Za-z0-9_./-]+$`), 128, "use up to 128 letters, digits, -, _, / and dots"}
 
 	valueNames = map[*tree.Type]nameRule{specType.At("cluster"): ecsName, specType.At("target"): ownName, specType.At("templates.*"): ownName}
 	keyNames   = map[*tree.Type]nameRule{varsType: ownName, labelsType: labelKey}
 )
 
+func (rule nameRule) allows(name string) bool {
+	return len(name) <= rule.longest && rule.pattern.MatchString(name)
+}
+
+// String returns the whole rule as one pattern.
+func (rule nameRule) String() string {
+	return fmt.Sprintf("%s{1,%d}$", strings.TrimSuffix(rule.pattern.String(), "+$"), rule.longest)
+}
+
 func (rule nameRule) check(name string) error {
 	switch {
-	case rule.pattern.MatchString(name):
+	case rule.allows(name):
 		return nil
 	case strings.HasPrefix(name, "arn:"):
 		// Taking the name alone could pick a namesake in another account.

@@ -119,9 +119,9 @@ func scalarSchema(t *tree.Type) *schema {
 		words := inAnyCase(strings.Join(slices.Concat(trueWords, falseWords), "|"))
 		return &schema{Type: []string{"boolean", "string", "null"}, Pattern: "^(" + words + ")$" + variable}
 	case t == documentType.At("metadata.name"):
-		return &schema{Type: textTypes, Pattern: ownName.pattern.String() + variable}
+		return &schema{Type: textTypes, Pattern: ownName.String() + variable}
 	case valueNames[t].pattern != nil:
-		return &schema{Type: textTypes, Pattern: valueNames[t].pattern.String() + variable}
+		return &schema{Type: textTypes, Pattern: valueNames[t].String() + variable}
 	case t.Enum == nil:
 		return &schema{Type: textTypes}
 	case variable == "":
@@ -162,7 +162,7 @@ func mapSchema(t *tree.Type, ref string) *schema {
 	}
 	s := &schema{Type: []string{"object", "null"}, Others: value}
 	if rule, ok := keyNames[t]; ok {
-		s.Names = &schema{Pattern: rule.pattern.String()}
+		s.Names = &schema{Pattern: rule.String()}
 	}
 	if t.Pair != nil {
 		s.Type, s.Items = append(s.Type, "array"), objectSchema(entryType(t), ref+"/items")

@@ -44,7 +44,7 @@ func expand(text string, lookup func(namespace, name string) (string, error)) (s
 			continue
 		}
 		name, after, closed := strings.Cut(rest, ")")
-		if !closed || !ownName.pattern.MatchString(name) {
+		if !closed || !ownName.allows(name) {
 			errs = append(errs, fmt.Errorf("a variable is malformed; write $(%s.NAME), or $$(%[1]s. for the text itself", namespace))
 			break
 		}

@@ -47,6 +47,11 @@ func pack(root *tree.Node) Definition {
 
 func (d Definition) unpack() *tree.Node { return tree.Unpack(tree.Packed(d), tree.Root) }
 
+// only unpacks just the fields at a path.
+func (d Definition) only(path ...string) *tree.Node {
+	return tree.Select(tree.Packed(d), tree.Root, path...)
+}
+
 // request returns d as written, less the blanks that ECS would refuse: an
 // empty role, source path or credentials parameter, an empty list of tags, and
 // an empty host beside another kind of volume.
@@ -84,7 +89,7 @@ func (d Definition) Input() *ecs.RegisterTaskDefinitionInput { return d.request(
 func (d Definition) MarshalJSON() ([]byte, error) { return d.request().AppendJSON(nil), nil }
 
 // Family returns d's family, or "" if it names none.
-func (d Definition) Family() string { return d.unpack().Str("task", "family") }
+func (d Definition) Family() string { return d.only("task", "family").Str("task", "family") }
 
 // WithFamily returns d in another family.
 func (d Definition) WithFamily(family string) Definition {
@@ -96,7 +101,7 @@ func (d Definition) WithFamily(family string) Definition {
 // Tags returns the tags that d asks for.
 func (d Definition) Tags() map[string]string {
 	tags := map[string]string{}
-	for _, tag := range d.unpack().All("task", "tags") {
+	for _, tag := range d.only("task", "tags").All("task", "tags") {
 		tags[tag.Key] = tag.Text
 	}
 	return tags
@@ -117,7 +122,7 @@ func (i Image) Repository() string {
 // Images returns an entry for each container, in order.
 func (d Definition) Images() []Image {
 	var images []Image
-	for _, c := range d.unpack().All("containers") {
+	for _, c := range d.only("containers", "*", "image").All("containers") {
 		images = append(images, Image{Container: c.Key, Ref: c.Str("image")})
 	}
 	return images

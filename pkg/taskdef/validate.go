@@ -86,10 +86,12 @@ func (v *validator) checkRange(path string, parent *tree.Node, field string, low
 	}
 }
 
-var namePattern = regexp.MustCompile(`^[\w-]{1,255}$`)
+var namePattern = regexp.MustCompile(`^[\w-]+$`)
+
+func isName(text string) bool { return len(text) <= 255 && namePattern.MatchString(text) }
 
 func (v *validator) checkName(path string, n *tree.Node) {
-	if n != nil && !namePattern.MatchString(n.Text) {
+	if n != nil && !isName(n.Text) {
 		v.warn(path, "%q is not a name that ECS allows; use up to 255 letters, digits, - and _", n.Text)
 	}
 }
@@ -107,7 +109,7 @@ func keysOf(nodes []*tree.Node) []string {
 	const enough = 64 // to suggest from; ECS allows ten containers
 	var keys []string
 	for _, n := range nodes[:min(len(nodes), enough)] {
-		if namePattern.MatchString(n.Key) {
+		if isName(n.Key) {
 			keys = append(keys, n.Key)
 		}
 	}

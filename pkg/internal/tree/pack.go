@@ -29,6 +29,17 @@ func Unpack(p Packed, t *Type) *Node {
 	return u.node(t, t.Name)
 }
 
+// Select is Unpack for callers that read only the fields at a path, in which "*"
+// is any key. It leaves out the rest, which is most of the cost.
+func Select(p Packed, t *Type, path ...string) *Node {
+	if p.data == "" {
+		return &Node{Type: t}
+	}
+	u := unpacker{data: p.data}
+	u.number()
+	return u.pick(t, t.Name, path)
+}
+
 func (n *Node) count() uint64 {
 	count := uint64(1)
 	for _, c := range n.Items {
@@ -66,42 +77,79 @@ type unpacker struct {
 	data  string
 	nodes []Node
 	links []*Node
+	// How much of each is used. Reslicing them would cost a write barrier each time.
+	at, usedNodes, usedLinks int
 }
 
 func (u *unpacker) node(t *Type, key string) *Node {
-	n := &u.nodes[0]
-	u.nodes = u.nodes[1:]
+	n := &u.nodes[u.usedNodes]
+	u.usedNodes++
 	n.Type, n.Key = t, key
-	if n.Pos.Line = int32(u.number()); n.Pos.Line != 0 {
-		n.Pos.Column = int32(u.number())
-		n.Pos.Origin = int32(u.number())
+	count := u.head(n)
+	if !t.Scalar() {
+		u.usedLinks += count
+		n.Items = u.links[u.usedLinks-count : u.usedLinks : u.usedLinks]
 	}
-	if t.Scalar() {
-		n.Text = u.text()
-		return n
-	}
-	count := u.number()
-	n.Items, u.links = u.links[:count:count], u.links[count:]
 	for i := range n.Items {
-		if t.Kind == Object {
-			field := t.Fields[u.number()]
-			n.Items[i] = u.node(field, field.Name)
+		n.Items[i] = u.node(u.child(t))
+	}
+	return n
+}
+
+func (u *unpacker) pick(t *Type, key string, path []string) *Node {
+	n := &Node{Type: t, Key: key}
+	for range u.head(n) {
+		if child, key := u.child(t); len(path) == 0 || path[0] == "*" || path[0] == key {
+			n.Items = append(n.Items, u.pick(child, key, path[min(1, len(path)):]))
 		} else {
-			n.Items[i] = u.node(t.Elem, u.text())
+			u.skip(child)
 		}
 	}
 	return n
 }
 
-func (u *unpacker) number() int {
-	value, size := binary.Uvarint([]byte(u.data[:min(len(u.data), binary.MaxVarintLen64)]))
-	u.data = u.data[size:]
-	return int(value)
+func (u *unpacker) skip(t *Type) {
+	for range u.head(&Node{Type: t}) {
+		child, _ := u.child(t)
+		u.skip(child)
+	}
+}
+
+// head reads n's position and text, and returns how many children follow.
+func (u *unpacker) head(n *Node) int {
+	if n.Pos.Line = int32(u.number()); n.Pos.Line != 0 {
+		n.Pos.Column = int32(u.number())
+		n.Pos.Origin = int32(u.number())
+	}
+	if n.Type.Scalar() {
+		n.Text = u.text()
+		return 0
+	}
+	return u.number()
+}
+
+// child reads which child of a node of type t comes next.
+func (u *unpacker) child(t *Type) (_ *Type, key string) {
+	if t.Kind == Object {
+		field := t.Fields[u.number()]
+		return field, field.Name
+	}
+	return t.Elem, u.text()
+}
+
+// number reads what [binary.AppendUvarint] wrote.
+func (u *unpacker) number() (value int) {
+	for shift := 0; ; shift += 7 {
+		b := u.data[u.at]
+		u.at++
+		if value |= int(b&0x7f) << shift; b < 0x80 {
+			return value
+		}
+	}
 }
 
 func (u *unpacker) text() string {
 	size := u.number()
-	s := u.data[:size]
-	u.data = u.data[size:]
-	return s
+	u.at += size
+	return u.data[u.at-size : u.at]
 }

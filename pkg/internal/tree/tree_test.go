@@ -51,6 +51,18 @@ func TestPackRoundTrip(t *testing.T) {
 			t.Fatalf("got %s", got.AppendJSON(nil))
 		}
 
+		if !sameTree(tree.Select(packed, tree.Root), root) {
+			t.Fatal("selecting everything lost something")
+		}
+		want := root.Clone()
+		want.DeleteFunc(func(n *tree.Node) bool { return n.Key != "containers" })
+		for _, container := range want.All("containers") {
+			container.DeleteFunc(func(n *tree.Node) bool { return n.Key != "logConfiguration" })
+		}
+		if some := tree.Select(packed, tree.Root, "containers", "*", "logConfiguration"); !sameTree(some, want) {
+			t.Fatalf("selected %s", some.AppendJSON(nil))
+		}
+
 		// Unpacked nodes share slabs, yet growing one must not touch its neighbour.
 		for _, n := range []*tree.Node{got, root} {
 			n.Ensure("task").Ensure("runtimePlatform").Ensure("cpuArchitecture").Text = "ARM64"
