@@ -32,7 +32,7 @@ func TestSmallRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	args := "--only=baseline,plan,daemon,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
+	args := "--only=baseline,plan,daemon,events,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
 	if err := run(t.Context(), append(strings.Fields(args), "--write", page), &out, io.Discard); err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ type launch struct {
 
 type outcome struct {
 	usage
-	// Failure is the start of what a command printed, if one did not exit with 0.
+	// Failure is the end of what a command printed, if one did not exit with 0.
 	Failure string
 }
 
@@ -99,7 +99,7 @@ func runCommand(ctx context.Context, args, env []string) (outcome, error) {
 	}
 	o := outcome{usage: usage{CPU: state.UserTime() + state.SystemTime(), Peak: state.SysUsage().(*syscall.Rusage).Maxrss << 10}}
 	if err != nil {
-		o.Failure = fmt.Sprintf("%v: %.1000s", err, output)
+		o.Failure = fmt.Sprintf("%v: %s", err, output[max(0, len(output)-4096):])
 	}
 	return o, nil
 }

@@ -39,7 +39,7 @@ var limits = []limit{
 	}, "256 KiB"},
 	{"1,000 `externalFields`", 1000, 1001, func(n int) string {
 		return serviceHead + "  externalFields:\n" + numbered("    - containers.a.environment.V%d\n", n)
-	}, "1,000"},
+	}, "1000 entries"},
 	{"50,000 problems", 49_000, 51_000, func(n int) string { return strings.Repeat("---\na\n", n) }, "50,000"},
 	{"a definition of 64 KiB", 60, 66, func(n int) string {
 		return serviceHead + "  container:\n    environment:\n" + numbered("      V%d: "+strings.Repeat("a", 1<<10)+"\n", n)

@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var allScenarios = []string{"baseline", "plan", "daemon", "soak", "quota", "limits"}
+var allScenarios = []string{"baseline", "plan", "daemon", "events", "soak", "quota", "limits"}
 
 type options struct {
 	scenarios     []string
@@ -43,7 +43,7 @@ func parseFlags(args []string) (options, error) {
 	flags.StringSliceVar(&o.scenarios, "only", allScenarios, "scenarios to run")
 	flags.IntSliceVar(&o.sizes, "sizes", []int{50, 500, 5000}, "services in each fleet; the baseline leaves out those over 500")
 	flags.IntVar(&o.rounds, "rounds", 3, "repeats to average; cheap measurements take a multiple")
-	flags.IntVar(&o.soakSize, "soak-size", 200, "services in the soak")
+	flags.IntVar(&o.soakSize, "soak-size", 100, "services in the soak")
 	flags.IntVar(&o.soakSweeps, "soak-sweeps", 1000, "sweeps in the soak")
 	flags.IntVar(&o.quotaSize, "quota-size", 500, "services under ECS's quotas")
 	flags.Float64Var(&o.quotaShare, "quota-share", 0.5, "--api-share under ECS's quotas")
@@ -139,7 +139,11 @@ func (b *bench) build(ctx context.Context) error {
 
 func (b *bench) measure(ctx context.Context) error {
 	for _, size := range b.sizes {
-		if err := b.measureSize(ctx, size); err != nil {
+		err := b.measureSize(ctx, size)
+		if b.wants("events") && err == nil {
+			err = b.measureEvents(ctx, size)
+		}
+		if err != nil {
 			return fmt.Errorf("%d services: %w", size, err)
 		}
 	}

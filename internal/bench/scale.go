@@ -128,8 +128,7 @@ func (b *bench) measureDaemon(ctx context.Context, f *fleet) error {
 	if err != nil {
 		return err
 	}
-	// Enough for several garbage collections, which are part of the cost.
-	many := b.rounds * min(max(5000/f.size, 2), 10)
+	many := b.manyRounds(f.size)
 	for _, step := range []struct {
 		name   string
 		rounds int
@@ -145,10 +144,7 @@ func (b *bench) measureDaemon(ctx context.Context, f *fleet) error {
 			return err
 		}
 	}
-	if err := errors.Join(d.fillEventLogs(), d.sweep(ctx)); err != nil {
-		return err
-	}
-	return b.repeat(f, rowEvents, b.rounds, func() (usage, error) { return d.quietSweep(ctx) })
+	return nil
 }
 
 func (d *daemon) quietSweep(ctx context.Context) (usage, error) {
@@ -196,16 +192,30 @@ func (d *daemon) rollOut(ctx context.Context, services int) (usage, error) {
 	return u, d.awaitSync(ctx)
 }
 
-// fillEventLogs gives each service the 100 events that ECS keeps, and sends with
-// every description of it. A service has that many after a few weeks.
-func (f *fleet) fillEventLogs() error {
-	const eventsPerDeployment = 3
-	for i := range f.size {
-		for range 100/eventsPerDeployment + 1 {
-			if _, err := f.sim.ForceDeployment(ciCaller, cluster, serviceName(i)); err != nil {
-				return err
-			}
+// measureEvents sweeps services that have the 100 events which ECS keeps, and
+// sends with every description. A service has that many after a few weeks.
+func (b *bench) measureEvents(ctx context.Context, size int) error {
+	const deployments = 100 / 3 // each adds three events
+	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	for i := range size * (deployments + 1) {
+		if _, err := f.sim.ForceDeployment(ciCaller, cluster, serviceName(i%size)); err != nil {
+			return err
 		}
 	}
-	return nil
+	d, err := b.startDaemon(ctx, f, unhurried...)
+	if err != nil {
+		return err
+	}
+	defer d.stop()
+	if err := d.awaitStart(ctx); err != nil {
+		return err
+	}
+	return b.repeat(f, rowEvents, b.manyRounds(size), func() (usage, error) { return d.quietSweep(ctx) })
 }
+
+// manyRounds is enough sweeps for several garbage collections, which are part of their cost.
+func (b *bench) manyRounds(size int) int { return b.rounds * min(max(5000/size, 2), 10) }

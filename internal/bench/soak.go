@@ -42,6 +42,9 @@ func (b *bench) measureSoak(ctx context.Context) error {
 		if err := errors.Join(r.churn(ctx, f, sweep), d.sweep(ctx)); err != nil {
 			return err
 		}
+		if (sweep+1)%max(b.soakSweeps/200, 1) != 0 {
+			continue
+		}
 		s, err := d.scrape(ctx)
 		if err != nil {
 			return err
