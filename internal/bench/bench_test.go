@@ -74,8 +74,8 @@ func TestEveryTargetCanBeMissed(t *testing.T) {
 			row{name: name, size: 5000, usage: usage{CPU: 13, Peak: maxResident + 1}})
 	}
 	verdicts := b.verdicts()
-	if len(verdicts) != 22 {
-		t.Errorf("got %d verdicts, want 22", len(verdicts))
+	if len(verdicts) != 23 {
+		t.Errorf("got %d verdicts, want 23", len(verdicts))
 	}
 	for _, v := range verdicts {
 		if v.met {

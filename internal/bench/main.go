@@ -23,7 +23,11 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var allScenarios = []string{"baseline", "plan", "daemon", "events", "soak", "quota", "limits"}
+var (
+	usualScenarios = []string{"baseline", "plan", "daemon", "events", "soak", "quota", "limits"}
+	// Ageing 5,000 services takes as long as all the rest.
+	allScenarios = append(slices.Clip(usualScenarios), "aged")
+)
 
 type options struct {
 	scenarios     []string
@@ -40,7 +44,7 @@ type options struct {
 func parseFlags(args []string) (options, error) {
 	var o options
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
-	flags.StringSliceVar(&o.scenarios, "only", allScenarios, "scenarios to run")
+	flags.StringSliceVar(&o.scenarios, "only", usualScenarios, "scenarios to run; there is also aged")
 	flags.IntSliceVar(&o.sizes, "sizes", []int{50, 500, 5000}, "services in each fleet; the baseline leaves out those over 500")
 	flags.IntVar(&o.rounds, "rounds", 3, "repeats to average; cheap measurements take a multiple")
 	flags.IntVar(&o.soakSize, "soak-size", 100, "services in the soak")
@@ -142,6 +146,9 @@ func (b *bench) measure(ctx context.Context) error {
 		err := b.measureSize(ctx, size)
 		if b.wants("events") && err == nil {
 			err = b.measureEvents(ctx, size)
+		}
+		if b.wants("aged") && err == nil {
+			err = b.measureAged(ctx, size)
 		}
 		if err != nil {
 			return fmt.Errorf("%d services: %w", size, err)

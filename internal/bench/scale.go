@@ -21,10 +21,11 @@ const (
 	rowDeploy   = "sweep after an image deploy"
 	rowCommit   = "one-file commit"
 	rowTemplate = "template change"
+	rowAged     = "quiet sweep, aged"
 	rowEvents   = "quiet sweep, full event logs"
 )
 
-var rowOrder = []string{rowBaseline, rowPlan, rowStart, rowQuiet, rowEvents, rowDeploy, rowCommit, rowTemplate, rowScrape}
+var rowOrder = []string{rowBaseline, rowPlan, rowStart, rowQuiet, rowEvents, rowAged, rowDeploy, rowCommit, rowTemplate, rowScrape}
 
 const (
 	largestBaseline = 500
@@ -190,31 +191,6 @@ func (d *daemon) rollOut(ctx context.Context, services int) (usage, error) {
 	}
 	u.Wall = d.seen().last.Sub(began)
 	return u, d.awaitSync(ctx)
-}
-
-// measureEvents sweeps services that have the 100 events which ECS keeps, and
-// sends with every description. A service has that many after a few weeks.
-func (b *bench) measureEvents(ctx context.Context, size int) error {
-	const deployments = 100 / 3 // each adds three events
-	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
-	if err != nil {
-		return err
-	}
-	defer f.close()
-	for i := range size * (deployments + 1) {
-		if _, err := f.sim.ForceDeployment(ciCaller, cluster, serviceName(i%size)); err != nil {
-			return err
-		}
-	}
-	d, err := b.startDaemon(ctx, f, unhurried...)
-	if err != nil {
-		return err
-	}
-	defer d.stop()
-	if err := d.awaitStart(ctx); err != nil {
-		return err
-	}
-	return b.repeat(f, rowEvents, b.manyRounds(size), func() (usage, error) { return d.quietSweep(ctx) })
 }
 
 // manyRounds is enough sweeps for several garbage collections, which are part of their cost.
