@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -52,6 +53,9 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 			others = append(others, deployment)
 		}
 	}
+	if unscheduled(in) {
+		primary.State = ""
+	}
 	if primary.State == "" {
 		primary.Revision = cmp.Or(text(in.TaskDefinition), primary.Revision)
 	}
@@ -65,6 +69,19 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 	}
 	primary.Revision = revisionARN(primary.Revision, text(in.ServiceArn))
 	return append([]reconcile.Deployment{primary}, others...)
+}
+
+// unscheduled recognizes an emulator, such as moto, that gives a service's first
+// deployment a rolloutState and never touches it again. ECS cannot get a task or a
+// result without logging an event and updating the deployment.
+func unscheduled(in *types.Service) bool {
+	if len(in.Deployments) != 1 || len(in.Events) > 0 {
+		return false
+	}
+	d := in.Deployments[0]
+	created := aws.ToTime(cmp.Or(in.CreatedAt, d.CreatedAt))
+	return d.UpdatedAt != nil && d.UpdatedAt.Sub(created).Abs() < 100*time.Millisecond &&
+		(d.RolloutState == types.DeploymentRolloutStateCompleted || d.RolloutState == types.DeploymentRolloutStateInProgress && d.PendingCount > 0)
 }
 
 // revisionARN expands family:number, which an emulator may echo as it was sent.

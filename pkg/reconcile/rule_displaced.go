@@ -1,6 +1,9 @@
 package reconcile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // displacementWindow is how long after our deployment we look for one that it displaced.
 const displacementWindow = time.Hour
@@ -62,7 +65,7 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 			return attempt{}, false
 		case a.outcome == failed:
 			undone = true
-		case a.sent != nil || t[:i].restored(a.revision) || f.isOurs(t, j):
+		case a.sent != nil || t[:i].restoredAround(a) || f.isOurs(t, j):
 			undone = false
 		default:
 			return a, true
@@ -72,14 +75,10 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 }
 
 // precedes reports whether the last attempt of t came before the base. The two
-// APIs' times differ a little, so order decides where the base is in t.
+// APIs' times differ a little, so where they are close, order decides.
 func precedes(t timeline, on base) bool {
-	for _, a := range t {
-		if short(a.revision) == on.revision && a.at.Sub(on.at).Abs() <= matchWindow {
-			return false
-		}
-	}
-	return t.last().at.Before(on.at.Add(time.Second))
+	isBase := func(a attempt) bool { return short(a.revision) == on.revision && a.at.Sub(on.at).Abs() <= 2*matchBlur }
+	return t.last().at.Before(on.at.Add(2*matchBlur)) && !slices.ContainsFunc(t, isBase)
 }
 
 // builtOn returns the base of t[i], if we sent it. Tags count only together with

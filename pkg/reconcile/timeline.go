@@ -62,10 +62,13 @@ func (t timeline) hasID(id string) bool {
 	return slices.ContainsFunc(t, func(a attempt) bool { return a.id == id })
 }
 
-// restored reports whether this process put a revision back. Going by revision as
-// well as by attempt means that two restores can never take turns.
-func (t timeline) restored(revision string) bool {
-	return slices.ContainsFunc(t, func(a attempt) bool { return a.revision == revision && a.sent != nil && a.sent.restore })
+// restoredAround reports whether this process put a's revision back at about a's
+// time. The two are then too close to tell apart, and to take ours for someone
+// else's would have two restores take turns for ever.
+func (t timeline) restoredAround(a attempt) bool {
+	return slices.ContainsFunc(t, func(b attempt) bool {
+		return b.revision == a.revision && b.sent != nil && b.sent.restore && b.at.Sub(a.at).Abs() <= 4*matchBlur
+	})
 }
 
 func of(revision string) func(attempt) bool {
