@@ -50,7 +50,10 @@ func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]rec
 	if err != nil {
 		return nil, err
 	}
-	// ECS promises no order.
+	// ECS promises no order. Whichever it has is kept among those of one instant.
+	if n := len(deployments); n > 1 && aws.ToTime(deployments[0].CreatedAt).After(aws.ToTime(deployments[n-1].CreatedAt)) {
+		slices.Reverse(deployments)
+	}
 	slices.SortStableFunc(deployments, func(a, b types.ServiceDeploymentBrief) int {
 		return aws.ToTime(a.CreatedAt).Compare(aws.ToTime(b.CreatedAt))
 	})

@@ -34,8 +34,8 @@ func (a *admission) setWaiting(e *entry, waiting bool) {
 		a.line = append(a.line, e)
 	}
 	fix := waiting && e.ownFailure
-	e.fix, a.fixes = fix, a.fixes+step(e.fix, fix)
-	e.waiting, a.waiting = waiting, a.waiting+step(e.waiting, waiting)
+	e.fix, a.fixes = fix, a.fixes+delta(e.fix, fix)
+	e.waiting, a.waiting = waiting, a.waiting+delta(e.waiting, waiting)
 }
 
 func (a *admission) setSlot(e *entry, slot bool) {
@@ -55,8 +55,8 @@ func (a *admission) remove(e *entry) {
 	a.setFailed(e, false)
 }
 
-// step is the change in a count when a flag goes from one value to another.
-func step(from, to bool) int {
+// delta is the change in a count when a flag goes from one value to another.
+func delta(from, to bool) int {
 	switch {
 	case from == to:
 		return 0
@@ -76,8 +76,8 @@ func mark(set map[*entry]bool, e *entry, in bool) {
 // holdBack applies S9 to e.
 func (r *Reconciler) holdBack(e *entry) string {
 	a := &r.admission
-	others := crowd{rolling: len(a.slots) + step(e.slot, false)}
-	others.pending = others.rolling > 0 || a.waiting+step(e.waiting, false) > 0 || r.unreadBeside(e) > 0
+	others := crowd{rolling: len(a.slots) + delta(e.slot, false)}
+	others.pending = others.rolling > 0 || a.waiting+delta(e.waiting, false) > 0 || r.unreadBeside(e) > 0
 	if len(a.failed) >= r.opts.Rollouts.HaltAfterFailures {
 		for other := range a.failed {
 			if other != e {

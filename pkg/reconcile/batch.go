@@ -114,7 +114,7 @@ func (r *Reconciler) finish(p *pass, d decision, status Status, err error) {
 		return
 	}
 
-	e.status, e.retry, e.following = status, p.retry && !d.rolling, status.State == RollingOut && !d.unsure
+	e.status, e.retry, e.following = status, p.retry && d.state != RollingOut, status.State == RollingOut && !d.unsure
 	if len(p.actions) > 0 {
 		e.lastAction = now
 	}

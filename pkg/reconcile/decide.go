@@ -93,9 +93,10 @@ func decide(f *facts) decision {
 	}
 
 	if a, ours := f.ourAttempt(); ours {
-		d.rolling = a.outcome == running
-		// What failed is cleared away once its rollback is over.
-		d.watch = d.watch || d.rolling || f.service.rollingBack() && !f.service.stalled(f.now, f.timeout)
+		// A rollback keeps the slot: the service is still in flux, and by its end the
+		// rollouts beside it have shown whether they fail too.
+		d.rolling = a.outcome == running || f.rollbackUnderWay()
+		d.watch = d.watch || d.rolling
 	}
 	d.unsure = f.unsure()
 	d.watch = d.watch || d.unsure && f.used.history

@@ -29,8 +29,8 @@ type facts struct {
 
 	// since, if set, is the age past which anything that can change must be read again.
 	since time.Time
-	// latest has the ARN of each family's latest revision, or "" if it has none.
-	latest map[string]string
+	// lookedAt are the families whose latest revision this pass has read.
+	lookedAt []string
 
 	// These are of one decision.
 	need   need
@@ -86,7 +86,7 @@ func (f *facts) live() *revision { return f.current(f.service.primary().Revision
 
 // lookAtLatest has a family's latest revision added to the drafts, if it is one.
 func (f *facts) lookAtLatest(family string) {
-	if _, ok := f.latest[family]; !ok {
+	if !slices.Contains(f.lookedAt, family) {
 		f.lack(need{family: family})
 	}
 }
@@ -181,6 +181,10 @@ func (f *facts) ourAttempt() (attempt, bool) {
 		return t.last(), true
 	}
 	return attempt{}, false
+}
+
+func (f *facts) rollbackUnderWay() bool {
+	return f.service.rollingBack() && !f.service.stalled(f.now, f.timeout)
 }
 
 // writable reports whether this pass may write at all.

@@ -19,7 +19,7 @@ type gate struct {
 }
 
 func (e *entry) setUnread(unread bool) {
-	e.unread, e.target.unread = unread, e.target.unread+step(e.unread, unread)
+	e.unread, e.target.unread = unread, e.target.unread+delta(e.unread, unread)
 }
 
 // openGates opens those that can be, and returns when to try again if only
@@ -55,7 +55,7 @@ func (r *Reconciler) resumeDeferred(t *target) {
 // unreadBeside counts the services other than e that have yet to have their
 // pass, in the targets that answer.
 func (r *Reconciler) unreadBeside(e *entry) int {
-	n := step(e.unread, false)
+	n := delta(e.unread, false)
 	for _, t := range r.targets {
 		if t.answered {
 			n += t.unread

@@ -105,6 +105,30 @@ func (p *pass) did(text string, fields ...zap.Field) {
 	p.r.notify(func(o *Options) { o.OnEvent(event) })
 }
 
+// countResult reports the end of a rollout that this process started.
+func (p *pass) countResult() {
+	if p.following == "" || !p.service.running() {
+		return
+	}
+	t := p.known()
+	i := t.lastIndex(of(p.following))
+	if i < 0 || t[i].outcome == running {
+		return
+	}
+	switch name := short(p.following); t[i].outcome {
+	case succeeded:
+		p.tally.Succeeded++
+		p.did("rolled out " + name)
+	case failed:
+		p.tally.Failed++
+		p.did(fmt.Sprintf("the rollout of %s failed: %s", name, quote(t[i].reason)))
+	default:
+		p.tally.Superseded++
+		p.did(fmt.Sprintf("the rollout of %s was superseded", name))
+	}
+	p.following, p.retry = "", false
+}
+
 // announce reports a change in a service's state or reason.
 func (p *pass) announce(after Status) {
 	before := p.before

@@ -14,7 +14,7 @@ const displacementWindow = time.Hour
 // read and our write is overwritten. We point the service back at it, and make
 // our change on top of it once it has rolled out.
 func restoreDisplaced(f *facts) decision {
-	if !f.writable() || f.service.rollingBack() && !f.service.stalled(f.now, f.timeout) {
+	if !f.writable() || f.rollbackUnderWay() {
 		return decision{}
 	}
 	t := f.head()

@@ -95,6 +95,18 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 				w.shows(statuses, waiting[0].Key.Name, reconcile.Waiting, "halted", failed[0].Key.Name, failed[1].Key.Name)
 			}
 		}},
+		{name: "with the defaults, a bad template reaches three services", tell: func(w *world) {
+			names := w.fleet(10)
+			w.commitAll(names, "broken")
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault { // so that they fail one after another
+				if r.Operation == "UpdateService" {
+					return ecssim.Fault{Delay: time.Duration(r.Service[3]-'0') * 1400 * time.Millisecond}
+				}
+				return ecssim.Fault{}
+			})
+			w.apply(reconcile.ApplyOptions{})
+			w.equal("rollouts", len(w.rollouts(names)), 3)
+		}},
 		{name: "a fix lifts the halt", tell: func(w *world) {
 			w.commitAll(halted(w), "fixed")
 			w.wait(time.Hour)

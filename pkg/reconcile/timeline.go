@@ -82,7 +82,7 @@ func hasSucceeded(a attempt) bool { return a.outcome == succeeded }
 func (t timeline) observe(s *Service, now time.Time, timeout time.Duration) timeline {
 	t = slices.Clone(t)
 	behind := len(t) > 0 && s.newest().CreatedAt.Before(t.last().at)
-	for _, d := range s.Deployments {
+	for _, d := range slices.Backward(s.Deployments) { // so that among those of one instant, the primary is last
 		i := t.lastIndex(func(a attempt) bool { return a.id == d.ID })
 		if i < 0 && behind && d.State != stateCompleted {
 			continue // a glimpse of the past, which does not show how it ended
