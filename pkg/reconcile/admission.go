@@ -8,7 +8,8 @@ type admission struct {
 	slots, failed map[*entry]bool
 	waiting       int
 	fixes         int // waiting, and exempt from a halt
-	// line is the waiting entries in order of arrival, and some that have left.
+	// line is the waiting entries in order of arrival. One that stops waiting keeps
+	// its place until it reaches the head.
 	line []*entry
 }
 
@@ -21,6 +22,7 @@ type standing struct {
 	failed  bool
 	// waiting is for a slot, and deferred for the gate to open.
 	waiting, deferred bool
+	inLine            bool
 	ownFailure, fix   bool      // fix is ownFailure, as of when it began to wait
 	slotAt            time.Time // when its rollout was last seen
 }
@@ -30,8 +32,8 @@ func newAdmission() admission {
 }
 
 func (a *admission) setWaiting(e *entry, waiting bool) {
-	if waiting && !e.waiting {
-		a.line = append(a.line, e)
+	if waiting && !e.inLine {
+		a.line, e.inLine = append(a.line, e), true
 	}
 	fix := waiting && e.ownFailure
 	e.fix, a.fixes = fix, a.fixes+delta(e.fix, fix)
@@ -118,10 +120,8 @@ func (r *Reconciler) permit(p *pass, a action) (bool, error) {
 // admitWaiters hands free slots to the services that have waited longest.
 func (r *Reconciler) admitWaiters() {
 	a, limits := &r.admission, r.opts.Rollouts
-	if a.waiting == 0 {
-		a.line = nil
-	}
 	for len(a.line) > 0 && !a.line[0].waiting {
+		a.line[0].inLine, a.line[0] = false, nil
 		a.line = a.line[1:]
 	}
 	halted := len(a.failed) >= limits.HaltAfterFailures

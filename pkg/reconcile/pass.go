@@ -30,9 +30,9 @@ type pass struct {
 	reads  bool // the service is to be described
 
 	began, readAt time.Time
-	// cleared says that the service was read after an update's token was taken,
-	// and that nothing has been read or written since.
-	cleared, reserved bool
+	// reserved says that an update's token is in hand, and cleared that the service
+	// was read after that, with no other call since.
+	reserved, cleared bool
 	// held is why S9 kept a rollout from starting, and deferred says that a write
 	// has to wait until every service has been read.
 	held     string
