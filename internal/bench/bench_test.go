@@ -1,8 +1,8 @@
 package main
 
 import (
-	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -31,9 +31,14 @@ func TestSmallRun(t *testing.T) {
 	if err := os.WriteFile(page, manual, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	// A release's flags would have every dependency compiled again.
+	binary := filepath.Join(t.TempDir(), "ecsreconciler")
+	if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/ecsreconciler").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 	var out strings.Builder
 	args := "--only=baseline,plan,daemon,events,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
-	if err := run(t.Context(), append(strings.Fields(args), "--write", page), &out, io.Discard); err != nil {
+	if err := run(t.Context(), append(strings.Fields(args), "--binary", binary, "--write", page), &out, t.Output()); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
