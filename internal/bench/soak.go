@@ -15,8 +15,9 @@ const soakParts = 5
 
 type soakResult struct {
 	deploys, edits, replaced int
-	// The median of each part, in bytes. The heap goal is twice the live heap, so
-	// it shows a leak long before the resident size does.
+	// Each part's median resident size and lowest heap goal, in bytes. The goal is
+	// twice what a collection kept. Work in flight raises it at random, but only a
+	// leak raises its floor, and long before the resident size shows it.
 	resident, heapGoal []float64
 }
 
@@ -54,7 +55,7 @@ func (b *bench) measureSoak(ctx context.Context) error {
 		heapGoal[part] = append(heapGoal[part], s.sum("go_memstats_next_gc_bytes", ""))
 	}
 	for part := range soakParts {
-		r.resident, r.heapGoal = append(r.resident, median(resident[part])), append(r.heapGoal, median(heapGoal[part]))
+		r.resident, r.heapGoal = append(r.resident, median(resident[part])), append(r.heapGoal, slices.Min(heapGoal[part]))
 	}
 	b.soak = r
 	return d.awaitSync(ctx)

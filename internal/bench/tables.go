@@ -59,7 +59,7 @@ func (b *bench) soakTable() []string {
 	if s == nil {
 		return nil
 	}
-	header, resident, goal := []string{"Median of the sweeps up to"}, []string{"Resident"}, []string{"Heap goal"}
+	header, resident, goal := []string{"Sweeps up to"}, []string{"Median resident"}, []string{"Lowest heap goal"}
 	for part := range soakParts {
 		header = append(header, number((part+1)*b.soakSweeps/soakParts))
 		resident = append(resident, fmt.Sprintf("%.1f MiB", s.resident[part]/(1<<20)))
