@@ -34,7 +34,7 @@ func (w *world) deployments(s *service) []*deployment {
 			d.previous = all[j]
 		}
 		if isUs(d.Caller) {
-			d.restore = slices.ContainsFunc(all, func(p *deployment) bool { return p.Revision == d.Revision && !isUs(p.Caller) })
+			d.restore = wasOverwritten(all, d.Revision)
 			d.rollout = !d.restore
 			update := slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID })
 			d.asOf = lastLook(calls[:update], d.Caller, s.Name)
@@ -43,6 +43,12 @@ func (w *world) deployments(s *service) []*deployment {
 		all = append(all, d)
 	}
 	return all
+}
+
+// wasOverwritten reports whether someone else deployed a revision, and we have deployed since.
+func wasOverwritten(all []*deployment, revision string) bool {
+	i := slices.IndexFunc(all, func(d *deployment) bool { return d.Revision == revision && !isUs(d.Caller) })
+	return i >= 0 && slices.ContainsFunc(all[i:], func(d *deployment) bool { return isUs(d.Caller) })
 }
 
 // lastLook returns the moment shown by a caller's last description of a service.

@@ -65,13 +65,19 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 			return attempt{}, false
 		case a.outcome == failed:
 			undone = true
-		case a.sent != nil || t[:i].restoredAround(a) || f.isOurs(t, j):
+		case a.sent != nil || t[:i].restoredAround(a) || f.isOtherCopys(t, j, on):
 			undone = false
 		default:
 			return a, true
 		}
 	}
 	return attempt{}, false
+}
+
+// isOtherCopys reports whether t[j] is a rollout by another copy of us. Without
+// history, a rollback to an old revision of ours is told from one by its age.
+func (f *facts) isOtherCopys(t timeline, j int, on base) bool {
+	return f.isOurs(t, j) && (t[j].recorded || f.revision(t[j].revision).requestedAt.After(on.at))
 }
 
 // precedes reports whether the last attempt of t came before the base. The two

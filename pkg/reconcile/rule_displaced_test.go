@@ -126,6 +126,17 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(settled)
 			w.wrote()
 		}},
+		{name: "a displaced rollback to an old revision of ours, without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+			w.deployed()
+			w.ci("app:bad")
+			w.wait(settled)
+			w.commit("web", "newer", "mode: observe")
+			w.start()
+			w.race("UpdateService", func() { w.pointAt("web:2") })
+			w.commit("web", "newer")
+			w.wait(settled)
+			w.runs("app:1", "newer")
+		}},
 		{name: "an image that ECS rolled back before our update does not come back", tell: func(w *world) {
 			w.commit("web", "new")
 			w.before("UpdateService", func() ecssim.Fault {
