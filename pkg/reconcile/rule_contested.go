@@ -36,16 +36,18 @@ func tugOfWar(f *facts) decision {
 //	P R S P     a rollback, past CI's later deploy
 //	P R S       an edit
 //	P R Q       an edit: a slow pipeline registered Q first, but it never ran before
+//	P R Q S Q   a rollback, since by then it had
 //	P Q R Q     neither, if R displaced Q and we put it back
 func (f *facts) rolledBackFrom(t timeline, live *revision) (string, bool) {
-	for i := t.lastIndex(of(live.ARN)) - 1; i >= 0; i-- {
-		ours := t[i].revision
-		if !newer(ours, live.ARN) || !f.deployedThisSpec(t, i) {
+	before := t[:t.lastIndex(of(live.ARN))+1]
+	before = before[:before.lastIndex(func(a attempt) bool { return a.revision != live.ARN })+1]
+	for i, a := range slices.Backward(before) {
+		if !newer(a.revision, live.ARN) || !f.deployedThisSpec(t, i) {
 			continue
 		}
-		// Without history we cannot tell what ran before, and take it that it did.
-		if t[:i].has(live.ARN) || !t[i].recorded || !newer(live.ARN, f.revision(ours).base.revision) {
-			return ours, true
+		// Without history we cannot tell whether it ran before, and take it that it did.
+		if ours := f.revision(a.revision); before.has(live.ARN) || !a.recorded || !newer(live.ARN, ours.base.revision) {
+			return a.revision, true
 		}
 	}
 	return "", false

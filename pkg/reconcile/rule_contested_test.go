@@ -63,6 +63,16 @@ func TestS8NoTugOfWar(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:2", "new")
 		}},
+		{name: "but going back to it later is", tell: func(w *world) {
+			w.must(second(w.sim.Clone("ci", "web:1", ecssim.Edit{Image: "app:2"})))
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{})
+			for _, deploy := range []func(){func() { w.pointAt("web:2") }, func() { w.ci("app:3") }, func() { w.pointAt("web:2") }} {
+				deploy()
+				w.wait(settled)
+			}
+			w.shows(w.plan(), "web", reconcile.Contested)
+		}},
 		{name: "three repairs an hour, restart or not", tell: func(w *world) {
 			w.start()
 			for range 3 {
