@@ -43,7 +43,7 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 	var others []reconcile.Deployment
 	for _, d := range in.Deployments {
 		deployment := reconcile.Deployment{
-			ID: text(d.Id), Revision: text(d.TaskDefinition), State: string(d.RolloutState), Reason: text(d.RolloutStateReason),
+			ID: text(d.Id), Revision: text(d.TaskDefinition), State: strings.Clone(string(d.RolloutState)), Reason: text(d.RolloutStateReason),
 			Running: int(d.RunningCount), CreatedAt: aws.ToTime(d.CreatedAt), UpdatedAt: aws.ToTime(d.UpdatedAt),
 		}
 		switch text(d.Status) {
@@ -158,4 +158,6 @@ func tagList(tags map[string]string) []types.Tag {
 	return list
 }
 
-func text(s *string) string { return aws.ToString(s) }
+// text returns a copy. The SDK cuts a reply's strings from one block of up to
+// 4 KiB, all of which would stay in memory for as long as one string does.
+func text(s *string) string { return strings.Clone(aws.ToString(s)) }

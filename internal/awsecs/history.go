@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -67,7 +68,7 @@ func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]rec
 	for _, d := range deployments {
 		if revision, ok := definitions[text(d.TargetServiceRevisionArn)]; ok {
 			records = append(records, reconcile.Record{
-				Revision: revision, Status: string(d.Status), Reason: text(d.StatusReason),
+				Revision: revision, Status: strings.Clone(string(d.Status)), Reason: text(d.StatusReason),
 				CreatedAt: aws.ToTime(d.CreatedAt), FinishedAt: aws.ToTime(d.FinishedAt),
 			})
 		}

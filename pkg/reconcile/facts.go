@@ -168,10 +168,14 @@ func (f *facts) head() timeline {
 	if r := f.revision(last.revision); last.sent == nil && (r == nil || !r.ours) {
 		return nil
 	}
-	if last.outcome == succeeded && (!f.writable() || f.now.Sub(last.at) >= displacementWindow) {
+	if last.outcome == succeeded && (!f.writable() || f.now.Sub(last.at) >= displacementWindow || f.isSettled(last)) {
 		return nil
 	}
 	return f.timeline()
+}
+
+func (f *facts) isSettled(last attempt) bool {
+	return last.id == f.settled.id && f.seen.last().key() == f.settled
 }
 
 // ourAttempt returns the service's last attempt if it is a rollout of ours. It

@@ -26,6 +26,17 @@ func (p panicking) Revision(ctx context.Context, ref string) (*reconcile.Revisio
 	return p.ECS.Revision(ctx, ref)
 }
 
+// scaling is an ECS whose deployments have always just been updated.
+type scaling struct{ reconcile.ECS }
+
+func (s scaling) Services(ctx context.Context, cluster string, names []string) (map[string]*reconcile.Service, error) {
+	services, err := s.ECS.Services(ctx, cluster, names)
+	for _, service := range services {
+		service.Deployments[0].UpdatedAt = time.Now()
+	}
+	return services, err
+}
+
 func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 	othersGoOn := func(w *world, words string) {
 		w.Helper()
@@ -78,6 +89,15 @@ func TestLoop(t *testing.T) {
 			w.sim.ResetCalls()
 			w.wait(2 * time.Hour)
 			w.equal("calls", w.sim.Counts(), map[string]int{"DescribeServices": 3 * 240})
+		}},
+		{name: "and stays quiet when the service scales", tell: func(w *world) {
+			w.deployed()
+			w.opts.Targets[spec.DefaultTarget] = scaling{client(w.sim)}
+			w.start()
+			w.wait(time.Second)
+			w.sim.ResetCalls()
+			w.wait(time.Minute)
+			w.equal("calls", w.sim.Counts(), map[string]int{"DescribeServices": 2})
 		}},
 		{name: "sweeps longer than the interval neither pile up nor delay a commit", ecs: ecssim.Options{Quotas: true}, tell: func(w *world) {
 			var took []time.Duration

@@ -11,7 +11,7 @@ import (
 const (
 	// seenDepth is how many of a service's deployments are remembered, and
 	// oursDepth how many revisions of ours among them: enough to count repairs.
-	seenDepth = 16
+	seenDepth = 12
 	oursDepth = maxRepairs + 1
 	// sendWindow is how long after a call whose reply was lost its deployment can begin.
 	sendWindow = 20 * time.Second
@@ -38,6 +38,8 @@ type memory struct {
 	stray string
 	// pending is an update that has not been seen to start a deployment.
 	pending *send
+	// settled is a deployment that succeeded and was found to have displaced nothing.
+	settled attemptKey
 	// following is the revision whose rollout's result we have yet to count.
 	following string
 	// refusals are the writes that ECS will not accept, by [action.key].
@@ -65,7 +67,7 @@ func (m *memory) observe(s *Service, now time.Time, timeout time.Duration) (isNe
 	before := m.seen
 	m.seen, m.lastLive = before.observe(s, now, timeout), s.primary().Revision
 	for i, a := range m.seen {
-		if slices.ContainsFunc(before, func(b attempt) bool { return b.id == a.id && b.at.Equal(a.at) }) {
+		if slices.ContainsFunc(before, func(b attempt) bool { return b.key() == a.key() }) {
 			continue
 		}
 		isNew = isNew || a.id == s.primary().ID
@@ -101,23 +103,33 @@ func (m *memory) refuse(key, reason string, now time.Time) {
 	m.refusals[key] = refusal{reason, now}
 }
 
-// prune drops what the last decision did not use. Recent revisions of ours stay
-// too, since once they are deregistered ECS may not describe them again.
+// prune drops what the last decision did not use.
 func (m *memory) prune(used usage, now time.Time) {
 	m.seen = m.seen[max(0, len(m.seen)-seenDepth):]
-	if !used.history {
-		m.history = nil
-	}
 	if m.history != nil {
 		m.drafts = slices.DeleteFunc(m.drafts, m.history.attempts.has)
 	}
-	keep, ours := slices.Concat(used.revisions, m.drafts), 0
-	for _, a := range slices.Backward(m.seen) {
-		if r := m.revisions[a.revision]; r != nil && r.ours && ours < oursDepth {
-			keep, ours = append(keep, a.revision), ours+1
-		}
+	if !used.history {
+		m.history = nil
 	}
+	keep := slices.Concat(used.revisions, m.drafts, m.latestOurs())
 	maps.DeleteFunc(m.revisions, func(arn string, _ *revision) bool { return !slices.Contains(keep, arn) })
 	maps.DeleteFunc(m.comparisons, func(arn string, _ *comparison) bool { return !slices.Contains(used.revisions, arn) })
 	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return now.Sub(r.at) >= refusalRetry })
+}
+
+// latestOurs returns the revisions that we last deployed for one spec. S8 will ask
+// about them, and once they are deregistered ECS may not say that they are ours.
+func (m *memory) latestOurs() []string {
+	var arns []string
+	for _, a := range slices.Backward(m.seen) {
+		r := m.revisions[a.revision]
+		if r == nil || !r.ours || len(arns) == oursDepth {
+			continue
+		}
+		if len(arns) == 0 || r.Tags[tagSpecHash] == m.revisions[arns[0]].Tags[tagSpecHash] {
+			arns = append(arns, a.revision)
+		}
+	}
+	return arns
 }

@@ -111,8 +111,12 @@ func (p *pass) prepare(ctx context.Context, a action) (ready bool, err error) {
 
 // forget drops what the next pass will not need, or must not trust.
 func (p *pass) forget(d decision) {
-	if d.unsure {
+	switch {
+	case d.unsure:
 		p.used.history = false
+	case d.state == InSync && p.used.history && p.writable() && d.action.verb == nothing && p.known().last().outcome == succeeded && !p.service.rolling():
+		// S2 has had its look, so a service that is in order costs no more than any other.
+		p.settled, p.used.history = p.seen.last().key(), false
 	}
 	switch {
 	case p.reads && !p.service.running():

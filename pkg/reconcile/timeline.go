@@ -32,6 +32,14 @@ type attempt struct {
 	sent      *send // this process started it
 }
 
+// An attemptKey identifies an attempt that was seen. An emulator gives all the same id.
+type attemptKey struct {
+	id string
+	at int64
+}
+
+func (a attempt) key() attemptKey { return attemptKey{a.id, a.at.UnixNano()} }
+
 // A send is an UpdateService call of this process.
 type send struct {
 	revision string
