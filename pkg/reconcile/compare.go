@@ -43,7 +43,7 @@ func compare(s *spec.Service, r *Revision) *comparison {
 	c := &comparison{
 		changes:     taskdef.Diff(have, want),
 		requestHash: want.Hash(),
-		family:      desired.Family(),
+		family:      strings.Clone(desired.Family()), // or it would keep all of desired in memory
 		tags:        s.Definition.Tags(),
 		images:      imagesOf(s, r),
 		problems:    s.Check(desired, r.Definition),

@@ -114,7 +114,7 @@ func (p *pass) forget(d decision) {
 	switch {
 	case d.unsure:
 		p.used.history = false
-	case d.state == InSync && p.used.history && p.writable() && d.action.verb == nothing && p.known().last().outcome == succeeded && !p.service.rolling():
+	case d.state == InSync && p.used.history && p.writable() && d.action.verb == nothing && p.known().last().outcome == succeeded:
 		// S2 has had its look, so a service that is in order costs no more than any other.
 		p.settled, p.used.history = p.seen.last().key(), false
 	}
