@@ -111,9 +111,7 @@ func (p *pass) observeReply(reply *Service, sent *send) {
 		p.service = reply
 		return
 	}
-	if primary := reply.primary(); primary.Revision == sent.revision && !p.seen.hasID(primary.ID) {
-		sent.at = primary.CreatedAt // the reply is proof, whatever the clocks say
-	}
+	sent.id = reply.primary().ID
 	p.service, p.readAt = reply, time.Now()
 	p.memory.observe(reply, p.readAt, p.timeout)
 	p.merged = nil

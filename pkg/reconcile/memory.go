@@ -71,8 +71,8 @@ func (m *memory) observe(s *Service, now time.Time, timeout time.Duration) (isNe
 			continue
 		}
 		isNew = isNew || a.id == s.primary().ID
-		if p := m.pending; p != nil && a.revision == p.revision && a.at.Sub(p.at).Abs() <= sendWindow {
-			m.seen[i].sent, m.pending = p, nil
+		if m.pending != nil && m.pending.started(a) {
+			m.seen[i].sent, m.pending = m.pending, nil
 		}
 	}
 	m.drafts = slices.DeleteFunc(m.drafts, m.seen.has)
@@ -112,24 +112,25 @@ func (m *memory) prune(used usage, now time.Time) {
 	if !used.history {
 		m.history = nil
 	}
-	keep := slices.Concat(used.revisions, m.drafts, m.latestOurs())
+	keep := slices.Concat(used.revisions, m.drafts, m.stillOurs())
 	maps.DeleteFunc(m.revisions, func(arn string, _ *revision) bool { return !slices.Contains(keep, arn) })
 	maps.DeleteFunc(m.comparisons, func(arn string, _ *comparison) bool { return !slices.Contains(used.revisions, arn) })
 	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return now.Sub(r.at) >= refusalRetry })
 }
 
-// latestOurs returns the revisions that we last deployed for one spec. S8 will ask
-// about them, and once they are deregistered ECS may not say that they are ours.
-func (m *memory) latestOurs() []string {
-	var arns []string
+// stillOurs returns the revisions of ours that a later pass will ask about: those
+// that S6 may have to clear away, and for S8 the last that we deployed for one
+// spec. Once they are deregistered, ECS may not say that they are ours.
+func (m *memory) stillOurs() []string {
+	var spent, latest []string
 	for _, a := range slices.Backward(m.seen) {
-		r := m.revisions[a.revision]
-		if r == nil || !r.ours || len(arns) == oursDepth {
-			continue
-		}
-		if len(arns) == 0 || r.Tags[tagSpecHash] == m.revisions[arns[0]].Tags[tagSpecHash] {
-			arns = append(arns, a.revision)
+		switch r := m.revisions[a.revision]; {
+		case r == nil || !r.ours:
+		case a.outcome == failed && r.Active:
+			spent = append(spent, a.revision)
+		case len(latest) == 0, len(latest) < oursDepth && r.Tags[tagSpecHash] == m.revisions[latest[0]].Tags[tagSpecHash]:
+			latest = append(latest, a.revision)
 		}
 	}
-	return arns
+	return append(spent, latest...)
 }

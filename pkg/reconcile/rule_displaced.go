@@ -22,7 +22,8 @@ func restoreDisplaced(f *facts) decision {
 		return decision{}
 	}
 	lost, ok := f.displacedBy(t, len(t)-1)
-	if !ok {
+	// History that lags may not yet say that ECS had rolled it back.
+	if !ok || f.historyLags(t) && !f.service.lists(lost.revision) {
 		return decision{}
 	}
 	live, theirs := f.live(), f.revision(lost.revision)

@@ -137,6 +137,25 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:1", "newer")
 		}},
+		{name: "stale history does not bring back what ECS rolled back", tell: func(w *world) {
+			w.ci("app:broken")
+			w.wait(2 * time.Minute)
+			w.commit("web", "new")
+			w.race("UpdateService", func() { w.always("ListServiceDeployments", ecssim.Fault{Kind: ecssim.Stale, Age: 90 * time.Second}) })
+			w.start()
+			w.wait(settled)
+			w.wrote("Register web:3", "Update web:3")
+		}},
+		{name: "another copy has sent our revision first", tell: func(w *world) {
+			w.commit("web", "new")
+			w.race("UpdateService", func() {
+				w.must(second(w.sim.UpdateService("other copy", "prod", "web", "web:2")))
+				w.ci("app:2")
+			})
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "new")
+		}},
 		{name: "an image that ECS rolled back before our update does not come back", tell: func(w *world) {
 			w.commit("web", "new")
 			w.before("UpdateService", func() ecssim.Fault {

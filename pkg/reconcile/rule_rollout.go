@@ -95,12 +95,13 @@ func staleRead(f *facts) decision {
 // history that lacks our last deployment, and so perhaps one that it displaced.
 func (f *facts) unsure() bool {
 	t := f.known()
+	return t.contradicts(f.service, f.now, f.timeout) || f.historyLags(t) && (t.last().sent != nil || f.isOurs(t, len(t)-1))
+}
+
+// historyLags reports whether there is history, and it has yet to show the last attempt.
+func (f *facts) historyLags(t timeline) bool {
 	last := t.last()
-	if t.contradicts(f.service, f.now, f.timeout) {
-		return true
-	}
-	lagging := f.historyIsCurrent() && len(f.history.attempts) > 0 && !last.recorded && f.now.Sub(last.at) < min(historyLag, f.timeout)
-	return lagging && (last.sent != nil || f.isOurs(t, len(t)-1))
+	return f.historyIsCurrent() && len(f.history.attempts) > 0 && !last.recorded && f.now.Sub(last.at) < min(historyLag, f.timeout)
 }
 
 // othersRollout is S3: nobody's rollout is interrupted.

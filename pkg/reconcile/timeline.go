@@ -46,6 +46,15 @@ type send struct {
 	base     base
 	restore  bool // it gives a displaced deploy back, and is no rollout of ours
 	at       time.Time
+	id       string // of its deployment, unless the reply was lost
+}
+
+// started reports whether a, which had not been seen before, came of s.
+func (s *send) started(a attempt) bool {
+	if s.id != "" {
+		return a.id == s.id && a.revision == s.revision
+	}
+	return a.revision == s.revision && a.at.Sub(s.at).Abs() <= sendWindow
 }
 
 // A timeline is a service's deployments, oldest first. A rollback by ECS adds
@@ -65,10 +74,6 @@ func (t timeline) lastIndex(match func(attempt) bool) int {
 }
 
 func (t timeline) has(revision string) bool { return slices.ContainsFunc(t, of(revision)) }
-
-func (t timeline) hasID(id string) bool {
-	return slices.ContainsFunc(t, func(a attempt) bool { return a.id == id })
-}
 
 // restoredAround reports whether this process put a's revision back at about a's
 // time. The two are then too close to tell apart, and to take ours for someone
