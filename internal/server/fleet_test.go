@@ -46,7 +46,7 @@ func fleetOf(services ...reconcile.Status) report.Fleet {
 func checkout() reconcile.Status {
 	const registry = "123456789012.dkr.ecr.eu-west-1.amazonaws.com/"
 	s := status("prod/checkout", "211", reconcile.Failed,
-		"checkout:212 was rolled back (tasks failed to start); change the spec, or run `ecsreconciler apply --retry checkout`")
+		"checkout:212 was rolled back (tasks failed to start); change the spec, or run `ecsreconciler apply --retry prod/checkout`")
 	s.Labels = map[string]string{"team": "payments", "tier": "1"}
 	s.Changes = []taskdef.Change{
 		{Path: "task.memory", Op: taskdef.OpChange, Live: private, Desired: private},
@@ -78,8 +78,8 @@ func shop() report.Fleet {
 	services := []reconcile.Status{
 		checkout(), observed,
 		status("prod/search", "88", reconcile.Contested, "someone rolled the service back from our search:89 to search:88, so it is left there; "+
-			"change the spec, or run `ecsreconciler apply --retry search`"),
-		status("prod/ledger", "54", reconcile.Paused, "the tag ecsreconciler:paused stops all writes; run `ecsreconciler resume ledger` to lift it"),
+			"change the spec, or run `ecsreconciler apply --retry prod/search`"),
+		status("prod/ledger", "54", reconcile.Paused, "the tag ecsreconciler:paused stops all writes; run `ecsreconciler resume prod/ledger` to lift it"),
 		status("prod/storefront", "340", reconcile.RollingOut, "storefront:340 is rolling out, with 4 of 6 tasks running"),
 		status("staging/checkout", "615", reconcile.Waiting, "someone else's deployment of checkout:615 is rolling out; this goes ahead when that is over"),
 	}

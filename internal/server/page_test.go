@@ -164,7 +164,7 @@ func TestServicePage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := handlerOf(shop())
 		says(t, get(t, h, link(t, get(t, h, "/"), "prod/checkout")),
-			"prod/checkout failed", "run ecsreconciler apply --retry checkout", "Drift first seen 21 min ago", "prod/checkout.yaml:1", "team=payments",
+			"prod/checkout failed", "run ecsreconciler apply --retry prod/checkout", "Drift first seen 21 min ago", "prod/checkout.yaml:1", "team=payments",
 			"warning prod/checkout-canary", "change task.memory", "add containers.otel", "plan default/prod/checkout",
 			"checkout CI", "checkout:9c41e07 Kept, though the spec has", "otel git None: the container is new",
 			"9 min ago the rollout of checkout:212 failed", "21 min ago registered checkout:212", "ecs.capability.task-eni")
