@@ -126,7 +126,11 @@ func (a *audit) restoresWhatWasDisplaced(d *deployment) {
 		a.keepsImage(d) // it has displaced another in turn
 		return
 	}
-	if theirs := a.lastByOthers(d); !isUs(a.all[d.index-1].Caller) || theirs.Revision != d.Revision {
+	switch ours, theirs := a.all[d.index-1], a.lastByOthers(d); {
+	case isUs(ours.Caller) && theirs.Revision == d.Revision:
+	case ours.raced && !a.hasHistory(a.service) && a.options.Quirks.DropIdleDeployments && theirs.CreatedAt.After(ours.asOf):
+		a.seen.limit("without history, only the reply shows a displaced deploy")
+	default:
 		a.fail("%s brings back a revision that we had not displaced; the last by others is %s", a.at(d), a.at(theirs))
 	}
 }
@@ -211,12 +215,16 @@ func (a *audit) undoesNoRollback(d *deployment) {
 	for _, old := range a.all[:back.index] {
 		switch {
 		case !a.stood(old, d.CreatedAt) || old.content.owned != d.content.owned || old.number <= back.number:
-		case old.Caller != d.Caller && (!a.hasHistory(a.service) || a.tagsHidden(old.Revision, d.CreatedAt)):
-			a.seen.limit("a new process knows our past deployments only from history and tags")
+		case old.Caller != d.Caller && !a.hasHistory(a.service), a.tagsHidden(old.Revision, d.CreatedAt) && (old.Caller != d.Caller || a.otherSpecBetween(old, d)):
+			a.seen.limit("our past deployments are known only from history and tags, after a restart or another spec")
 		default:
 			a.fail("%s undoes %s, a rollback of %s", a.at(d), a.at(back), a.at(old))
 		}
 	}
+}
+
+func (a *audit) otherSpecBetween(old, d *deployment) bool {
+	return slices.ContainsFunc(a.all[old.index:d.index], func(o *deployment) bool { return o.rollout && o.content.owned != d.content.owned })
 }
 
 func (a *audit) isNoEndlessRepair(d *deployment) {

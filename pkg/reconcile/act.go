@@ -128,6 +128,9 @@ func (p *pass) tag(ctx context.Context, a action) error {
 }
 
 func (p *pass) deregister(ctx context.Context, a action) error {
+	if a.failedHash != "" {
+		p.failures = withFailures(p.failures, a.failedHash)
+	}
 	if err := p.ecs.Deregister(ctx, a.revision); err != nil {
 		return err
 	}

@@ -64,6 +64,8 @@ type action struct {
 	urgent, ownFailure bool
 	// optional means that if ECS will not allow it, the service is no worse off.
 	optional bool
+	// failedHash is the request that a revision to be deregistered stood for, if it failed.
+	failedHash string
 	// key identifies the write, so that a refusal of it can be remembered.
 	key string
 	// why completes the sentence that reports the write.

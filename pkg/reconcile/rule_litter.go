@@ -91,8 +91,9 @@ func (f *facts) spentRevisions(live *revision) []action {
 		switch {
 		case t[:i].has(r.ARN) || !f.isOurs(t, i):
 		case a.outcome == failed:
-			chores = append(chores, f.recordFailure(live, cmp.Or(f.requestOf(r), r.Tags[tagContentHash]))...)
-			chores = append(chores, discard(r.ARN, "which failed"))
+			drop := discard(r.ARN, "which failed")
+			drop.failedHash = cmp.Or(f.requestOf(r), r.Tags[tagContentHash])
+			chores = append(append(chores, f.recordFailure(live, drop.failedHash)...), drop)
 		case f.wasTakenBack(t, i):
 			chores = append(chores, discard(r.ARN, "which was taken back"))
 		}
