@@ -10,6 +10,9 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
+// remembered is how many of a service's deployments a process keeps in memory.
+const remembered = 12
+
 type violation struct{ service, text string }
 
 // focus returns the service whose timeline explains v, or "" for all.
@@ -215,6 +218,8 @@ func (a *audit) undoesNoRollback(d *deployment) {
 	for _, old := range a.all[:back.index] {
 		switch {
 		case !a.stood(old, d.CreatedAt) || old.content.owned != d.content.owned || old.number <= back.number:
+		case !a.hasHistory(a.service) && d.index-old.index > remembered:
+			a.seen.limit("without history, only the last deployments are remembered")
 		case old.Caller != d.Caller && !a.hasHistory(a.service), a.tagsHidden(old.Revision, d.CreatedAt) && (old.Caller != d.Caller || a.otherSpecBetween(old, d)):
 			a.seen.limit("our past deployments are known only from history and tags, after a restart or another spec")
 		default:
