@@ -45,10 +45,10 @@ func (w *world) deployments(s *service) []*deployment {
 	return all
 }
 
-// wasOverwritten reports whether someone else deployed a revision, and we have deployed since.
+// wasOverwritten reports whether someone else deployed a revision, and we have deployed another since.
 func wasOverwritten(all []*deployment, revision string) bool {
 	i := slices.IndexFunc(all, func(d *deployment) bool { return d.Revision == revision && !isUs(d.Caller) })
-	return i >= 0 && slices.ContainsFunc(all[i:], func(d *deployment) bool { return isUs(d.Caller) })
+	return i >= 0 && slices.ContainsFunc(all[i:], func(d *deployment) bool { return isUs(d.Caller) && d.Revision != revision })
 }
 
 // lastLook returns the moment shown by a caller's last description of a service.

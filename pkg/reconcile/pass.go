@@ -111,6 +111,9 @@ func (p *pass) prepare(ctx context.Context, a action) (ready bool, err error) {
 
 // forget drops what the next pass will not need, or must not trust.
 func (p *pass) forget(d decision) {
+	if !p.reads {
+		return // or a typo in a shared template would cost a read of every revision
+	}
 	switch {
 	case d.unsure:
 		p.used.history = false
@@ -119,9 +122,9 @@ func (p *pass) forget(d decision) {
 		p.settled, p.used.history = p.seen.last().key(), false
 	}
 	switch {
-	case p.reads && !p.service.running():
+	case !p.service.running():
 		*p.memory = *newMemory()
-	case p.reads && !p.spec.Invalid() && p.live() != nil:
+	case !p.spec.Invalid() && p.live() != nil:
 		p.recall(p.live(), d)
 	}
 	p.prune(p.used, p.now)

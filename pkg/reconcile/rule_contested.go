@@ -80,7 +80,7 @@ func (f *facts) hadThisSpec(t timeline) bool {
 		case a.outcome == failed || r == nil || f.wasTakenBack(t, i):
 		case f.fits(r):
 			return true
-		case r.ours:
+		case f.isOurs(t, i):
 			return false
 		}
 	}

@@ -66,7 +66,7 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 			return attempt{}, false
 		case a.outcome == failed:
 			undone = true
-		case a.sent != nil || t[:i].restoredAround(a) || f.isOtherCopys(t, j, on):
+		case a.sent != nil || t[:j].justRestored(a) || f.isOtherCopys(t, j, on):
 			undone = false
 		default:
 			return a, true
@@ -78,7 +78,12 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 // isOtherCopys reports whether t[j] is a rollout by another copy of us. Without
 // history, a rollback to an old revision of ours is told from one by its age.
 func (f *facts) isOtherCopys(t timeline, j int, on base) bool {
-	return f.isOurs(t, j) && (t[j].recorded || f.revision(t[j].revision).requestedAt.After(on.at))
+	a := t[j]
+	if a.sent != nil || !f.isOurs(t, j) {
+		return false
+	}
+	requested := f.revision(a.revision).requestedAt
+	return a.recorded || requested.After(on.at) || a.at.Sub(requested) < time.Minute
 }
 
 // precedes reports whether the last attempt of t came before the base. The two

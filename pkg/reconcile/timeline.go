@@ -75,13 +75,12 @@ func (t timeline) lastIndex(match func(attempt) bool) int {
 
 func (t timeline) has(revision string) bool { return slices.ContainsFunc(t, of(revision)) }
 
-// restoredAround reports whether this process put a's revision back at about a's
-// time. The two are then too close to tell apart, and to take ours for someone
-// else's would have two restores take turns for ever.
-func (t timeline) restoredAround(a attempt) bool {
-	return slices.ContainsFunc(t, func(b attempt) bool {
-		return b.revision == a.revision && b.sent != nil && b.sent.restore && b.at.Sub(a.at).Abs() <= 4*matchBlur
-	})
+// justRestored reports whether the last update that this process sent put a's
+// revision back, at about a's time. The two are then too close to tell apart, and
+// to take ours for someone else's would have two restores take turns for ever.
+func (t timeline) justRestored(a attempt) bool {
+	i := t.lastIndex(func(b attempt) bool { return b.sent != nil })
+	return i >= 0 && t[i].sent.restore && t[i].revision == a.revision && a.at.Sub(t[i].at).Abs() <= 4*matchBlur
 }
 
 func of(revision string) func(attempt) bool {
