@@ -58,9 +58,9 @@ func (r *Reconciler) step(ctx context.Context, passes *sync.WaitGroup) (next tim
 	now := time.Now()
 	r.stats.Heartbeat = now
 
-	next = earlier(now.Add(heartbeat), r.queueDue(now))
-	next = earlier(next, r.openGates(now))
-	idle := true
+	opens := r.openGates(now)
+	next = earlier(earlier(now.Add(heartbeat), opens), r.queueDue(now))
+	idle := opens.IsZero() || r.session.planning
 	for _, t := range r.targets {
 		r.dispatch(ctx, t, passes)
 		if r.startSweep(t, now) {

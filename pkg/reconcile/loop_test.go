@@ -64,6 +64,23 @@ func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 			onlyFor(w, func(r ecssim.Request) bool { return slices.Contains(r.Services, "s000") }, ecssim.Deny)
 			othersGoOn(w, "ecs:DescribeServices was denied")
 		}},
+		{name: "a denial that comes before any answer, in an apply", tell: func(w *world) {
+			w.fleet(1)
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if slices.Contains(r.Services, "s000") {
+					return ecssim.Fault{Kind: ecssim.Deny}
+				}
+				return ecssim.Fault{Delay: time.Second}
+			})
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.InSync)
+		}},
+		{name: "a target that denies everything, in an apply", tell: func(w *world) {
+			w.opts.Targets["shut"] = client(ecssim.New(ecssim.Options{Fault: func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.Deny} }}))
+			w.commit("far", "new", "target: shut")
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.InSync)
+		}},
 		{name: "a panic", tell: func(w *world) {
 			w.fleet(1)
 			w.opts.Targets[spec.DefaultTarget] = panicking{client(w.sim), "s000"}

@@ -68,6 +68,7 @@ func (r *Reconciler) lookAgain(e *entry, watch bool, err error, now time.Time) {
 	case r.session.planning:
 		return
 	case err != nil && !r.session.daemon && (e.failures >= applyAttempts || errors.Is(err, ErrDenied)):
+		e.setUnread(false) // Apply has given up on it, so the gate must too
 		return
 	case err != nil:
 		wait = min(firstBackoff<<min(e.failures-1, 16), 4*r.opts.Interval, maxBackoff)
