@@ -235,7 +235,8 @@ func (a *audit) otherSpecBetween(old, d *deployment) bool {
 func (a *audit) isNoEndlessRepair(d *deployment) {
 	n := 0
 	for _, old := range slices.Backward(a.all[:d.index+1]) {
-		if old.rollout && old.content.owned != d.content.owned {
+		forgotten := !a.hasHistory(a.service) && d.index-old.index > remembered
+		if forgotten || old.rollout && old.content.owned != d.content.owned {
 			break
 		}
 		if a.stood(old, d.CreatedAt) && !old.raced && (old.Caller == d.Caller || a.hasHistory(a.service) && !a.tagsHidden(old.Revision, d.CreatedAt)) {
