@@ -35,7 +35,7 @@ func (b *bench) measureEvents(ctx context.Context, size int) error {
 // measureAged sweeps with a daemon that has lived through image deploys and
 // template changes to every service, and so remembers more of each.
 func (b *bench) measureAged(ctx context.Context, size int) error {
-	const changes = 4 // as many revisions of its own as it keeps
+	const changes = 4
 	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
 	if err != nil {
 		return err

@@ -75,11 +75,12 @@ func (f *facts) displacedBy(t timeline, i int) (attempt, bool) {
 	return attempt{}, false
 }
 
-// isOtherCopys reports whether t[j] is a rollout by another copy of us. Without
-// history, a rollback to an old revision of ours is told from one by its age.
+// isOtherCopys reports whether t[j], which this process did not send, is a rollout
+// by another copy of us. Without history, a rollback to an old revision of ours is
+// told from one by its age.
 func (f *facts) isOtherCopys(t timeline, j int, on base) bool {
 	a := t[j]
-	if a.sent != nil || !f.isOurs(t, j) {
+	if !f.isOurs(t, j) {
 		return false
 	}
 	requested := f.revision(a.revision).requestedAt
@@ -124,7 +125,7 @@ func (f *facts) nothingLost(t timeline, theirs, live *revision) bool {
 // wasTakenBack reports whether t[i] is a rollout of ours that the next attempt
 // undid by restoring what it had displaced.
 func (f *facts) wasTakenBack(t timeline, i int) bool {
-	if i == 0 || i == len(t)-1 || !t[:i].has(t[i+1].revision) {
+	if !t.goesBackAfter(i) {
 		return false
 	}
 	lost, ok := f.displacedBy(t, i)

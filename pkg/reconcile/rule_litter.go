@@ -83,7 +83,7 @@ func (f *facts) spentRevisions(live *revision) []action {
 		if r == nil || r.Revision == nil || !r.ours || !r.Active || f.service.lists(r.ARN) || t[i+1:].has(r.ARN) {
 			continue
 		}
-		if a.outcome != failed && (i == len(t)-1 || !t[:i].has(t[i+1].revision)) {
+		if a.outcome != failed && !t.goesBackAfter(i) {
 			continue
 		}
 		// A write is in sight, so from here on history has its say.

@@ -75,6 +75,9 @@ func (t timeline) lastIndex(match func(attempt) bool) int {
 
 func (t timeline) has(revision string) bool { return slices.ContainsFunc(t, of(revision)) }
 
+// goesBackAfter reports whether the attempt after t[i] is of a revision that was deployed before it.
+func (t timeline) goesBackAfter(i int) bool { return i+1 < len(t) && t[:i].has(t[i+1].revision) }
+
 // justRestored reports whether the last update that this process sent put a's
 // revision back, at about a's time. The two are then too close to tell apart, and
 // to take ours for someone else's would have two restores take turns for ever.
