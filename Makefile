@@ -34,4 +34,4 @@ dist:
 	cd "$(DIST)" && $(SHA256) $(ARCHIVES) > "ecsreconciler_$(VERSION)_checksums.txt"
 
 bench:
-	go run ./internal/bench
+	go run ./tools/bench

@@ -19,7 +19,7 @@ const module = "github.com/ecsreconciler/ecsreconciler/"
 var layers = []string{"cmd", "internal", "examples", "pkg/reconcile", "pkg/spec", "pkg/taskdef", "pkg/internal", "internal/yamldoc"}
 
 // testOnly packages must stay out of the binary.
-var testOnly = []string{"internal/gen", "internal/gittest", "internal/mototest"}
+var testOnly = []string{"internal/testing/gen", "internal/testing/gittest", "internal/testing/mototest"}
 
 func under(pkg, prefix string) bool { return pkg == prefix || strings.HasPrefix(pkg, prefix+"/") }
 
@@ -85,8 +85,8 @@ func objection(pkg, imported string) string {
 		return "that is for tests"
 	case isOurs && pkg == "internal/ecssim":
 		return "the simulator shares no code with what it checks"
-	case imported == "github.com/aws/aws-sdk-go-v2/config" && pkg != "internal/awsecs":
-		return "only internal/awsecs connects to AWS"
+	case imported == "github.com/aws/aws-sdk-go-v2/config" && pkg != "internal/aws/awsecs":
+		return "only internal/aws/awsecs connects to AWS"
 	case under(pkg, "pkg") && slices.Contains([]string{"os", "net", "net/http"}, imported):
 		return "pkg does its I/O through interfaces"
 	}

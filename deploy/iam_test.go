@@ -16,7 +16,7 @@ import (
 )
 
 func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
-	calls := ecsCalls(t, filepath.Join("..", "internal", "awsecs"))
+	calls := ecsCalls(t, filepath.Join("..", "internal", "aws", "awsecs"))
 	policyFiles := map[string][]string{
 		"observe":  {"read.go", "history.go"},
 		"enforce":  {"read.go", "history.go", "write.go"},

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/mototest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/mototest"
 )
 
 const testVersion = "v0.0.0-test"

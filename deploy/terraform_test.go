@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/mototest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/mototest"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 	"go.uber.org/goleak"
 	"go.uber.org/zap/zaptest"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"

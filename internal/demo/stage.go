@@ -20,7 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/daemon"

@@ -15,7 +15,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// The whole tour and Serve are tested through the binary, in internal/e2e.
+// The whole tour and Serve are tested through the binary, in test/e2e.
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // playAlone plays one scene, after a mishap has been prepared.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
-	"github.com/ecsreconciler/ecsreconciler/internal/mototest"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/mototest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 

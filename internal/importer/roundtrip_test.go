@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
 	"github.com/ecsreconciler/ecsreconciler/internal/importer"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"

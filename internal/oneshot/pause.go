@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"

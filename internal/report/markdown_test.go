@@ -14,7 +14,7 @@ import (
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )

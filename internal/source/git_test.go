@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gittest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 

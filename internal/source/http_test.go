@@ -17,7 +17,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gittest"
 )
 
 func oneFile(t *testing.T) (*gittest.Repo, files) {

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gittest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gittest"
 )
 
 func authorized(s ssh.Signer) string { return string(ssh.MarshalAuthorizedKey(s.PublicKey())) }

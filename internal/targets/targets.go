@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"

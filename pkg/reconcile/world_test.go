@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )

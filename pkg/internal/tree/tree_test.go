@@ -19,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 

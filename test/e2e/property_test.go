@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/gen"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )

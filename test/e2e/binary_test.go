@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/mototest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/mototest"
 )
 
 // us is the access key id that the binary is given, and so its name in the simulator's record.
@@ -43,8 +43,9 @@ func TestMain(m *testing.M) {
 
 // dependOnSources has go test's cache notice a change in the packages that only the binary imports.
 var dependOnSources = sync.OnceFunc(func() {
-	_, _ = filepath.Glob("../../cmd/*/*.go")
-	_, _ = filepath.Glob("../*/*.go")
+	for _, pattern := range []string{"cmd/*", "internal/*", "internal/aws/*"} {
+		_, _ = filepath.Glob("../../" + pattern + "/*.go")
+	}
 })
 
 func must(t reporter, err error) {

@@ -2,9 +2,9 @@
 // SDK, in virtual time, among commits, deployers, people, crashes and faults. It
 // judges by the simulated ECS's own record, never by what the reconciler says.
 //
-//	go test ./internal/simulation                          500 seeds
-//	go test ./internal/simulation -seeds 20000 -timeout 0  more
-//	go test ./internal/simulation -first 17 -seeds 1 -v    one, with its timeline
+//	go test ./test/simulation                          500 seeds
+//	go test ./test/simulation -seeds 20000 -timeout 0  more
+//	go test ./test/simulation -first 17 -seeds 1 -v    one, with its timeline
 //
 // A seed fixes the actors and the faults. Goroutines that are ready at the same
 // virtual instant can still run in either order, so a rare failure may need -count.

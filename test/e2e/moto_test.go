@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/mototest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/mototest"
 )
 
 const motoSpec = `apiVersion: ecsreconciler/v1

@@ -16,7 +16,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/examples"
 	"github.com/ecsreconciler/ecsreconciler/internal/demo"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/gittest"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gittest"
 )
 
 // TestFromACommitToAnAlert has only one stand-in, ECS.

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
