@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
-	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -20,7 +20,7 @@ type Catalog struct {
 	// Services is sorted by key, and includes invalid ones.
 	Services []*spec.Service
 	// Source has the problems of these services, and those that belong to no service.
-	Source report.Source
+	Source sourcestatus.Status
 
 	selector config.Selector
 }
@@ -80,7 +80,7 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 	set := r.loader.Load(snapshot.Files)
 	all := Catalog{
 		Services: set.Services,
-		Source:   report.Source{Name: r.source.String(), Revision: snapshot.Revision, FetchedAt: began, Problems: set.Problems},
+		Source:   sourcestatus.Status{Name: r.source.String(), Revision: snapshot.Revision, FetchedAt: began, Problems: set.Problems},
 		selector: r.selector,
 	}
 	return all.filter(func(s *spec.Service) bool { return r.selector.Matches(s.Labels) || labelsUnknown(s) }), nil

@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
-	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -20,7 +20,7 @@ type watcher struct {
 	sink   sink
 	log    *zap.Logger
 	// state is replaced whole, so that HTTP handlers can read it during a fetch.
-	state atomic.Pointer[report.Source]
+	state atomic.Pointer[sourcestatus.Status]
 }
 
 // A sink is the part of a [reconcile.Reconciler] that a watcher drives.
@@ -31,7 +31,7 @@ type sink interface {
 
 func newWatcher(opts Options, to sink) *watcher {
 	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger}
-	w.state.Store(&report.Source{Name: opts.Source.String()})
+	w.state.Store(&sourcestatus.Status{Name: opts.Source.String()})
 	return w
 }
 
@@ -72,7 +72,7 @@ func (w *watcher) refresh(ctx context.Context) {
 	}
 }
 
-func (w *watcher) logChanges(last report.Source, found catalog.Catalog) {
+func (w *watcher) logChanges(last sourcestatus.Status, found catalog.Catalog) {
 	if last.Error != "" {
 		w.log.Info("the source can be read again")
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -28,7 +29,7 @@ func key(name string) spec.Key { return spec.Key{Target: "default", Cluster: "pr
 func sample() report.Fleet {
 	shared := spec.Problem{Position: spec.Position{File: "template.yaml", Line: 3}, Message: "bad"}
 	return report.Fleet{
-		Source: report.Source{Revision: "4f2a91c", FetchedAt: time.Unix(900, 5e8), Problems: []spec.Problem{shared, {Message: "no spec"}}},
+		Source: sourcestatus.Status{Revision: "4f2a91c", FetchedAt: time.Unix(900, 5e8), Problems: []spec.Problem{shared, {Message: "no spec"}}},
 		Services: []reconcile.Status{{
 			Key: key("api"), Mode: spec.Enforce, State: reconcile.InSync, Revision: "api:7", Labels: map[string]string{"team": "core"},
 			Compared: true, CheckedAt: time.Unix(1000, 0), DriftSince: time.Unix(1, 0), ImageDeploys: 4,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -60,5 +61,5 @@ func offlineProblems(found catalog.Catalog, more []spec.Problem) []spec.Problem 
 	for _, s := range found.Services {
 		all = append(all, s.CheckOffline()...)
 	}
-	return report.Fleet{Source: report.Source{Problems: all}}.Problems()
+	return report.Fleet{Source: sourcestatus.Status{Problems: all}}.Problems()
 }

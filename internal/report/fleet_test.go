@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -92,7 +93,7 @@ func mixed() Fleet {
 
 	const denied = "AWS denied ecs:DescribeServices. Check the role's policy."
 	return Fleet{
-		Source: Source{Problems: []spec.Problem{
+		Source: sourcestatus.Status{Problems: []spec.Problem{
 			{Position: spec.Position{File: "api.yaml", Line: 4, Column: 3}, Path: "task.revision", Message: "ignored, since ECS sets it", Warning: true},
 			typo,
 		}},

@@ -14,6 +14,7 @@ import (
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -28,7 +29,7 @@ func everywhere(text string) Fleet {
 	s.Images = []reconcile.Image{{Container: text, Live: text, Declared: text + "2", CIOwned: true}}
 	s.Problems = []spec.Problem{{Position: spec.Position{File: text, Line: 1, Column: 1}, Path: text, Message: text}}
 	return Fleet{
-		Source:   Source{Error: text},
+		Source:   sourcestatus.Status{Error: text},
 		Services: []reconcile.Status{s, service(text, reconcile.Error, text), service(text+"2", reconcile.Error, text)},
 	}
 }

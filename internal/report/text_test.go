@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -35,7 +36,7 @@ func TestTextIsShort(t *testing.T) {
 			warned, "warning: No breaker. (500 services: prod/s0, prod/s1, prod/s2 and 497 more)\n\n500 services: 500 in sync. No changes.\n",
 		},
 		"a file that names no service": {broken, "not YAML\n\n9 services: 9 in sync. 1 spec error.\n"},
-		"a failed fetch":               {Fleet{Source: Source{Error: "no such ref"}}, "error: no such ref\n\nNo services.\n"},
+		"a failed fetch":               {Fleet{Source: sourcestatus.Status{Error: "no such ref"}}, "error: no such ref\n\nNo services.\n"},
 	} {
 		t.Run(name, func(t *testing.T) { equal(t, render(t, Text, tt.fleet, Options{}), tt.want) })
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -32,7 +33,7 @@ func status(name, revision string, state reconcile.State, reason string) reconci
 func fleetOf(services ...reconcile.Status) report.Fleet {
 	slices.SortFunc(services, func(a, b reconcile.Status) int { return a.Key.Compare(b.Key) })
 	return report.Fleet{
-		Source: report.Source{
+		Source: sourcestatus.Status{
 			Name:      "https://github.com/example/ecs-config.git (main)",
 			Revision:  "4f2a91c07be35d18a6c0e94b7d21f3a85c6e0b97",
 			FetchedAt: time.Now().Add(-14 * time.Second),

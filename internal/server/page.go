@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -55,7 +56,7 @@ func age(t time.Time) string {
 // under any prefix that a proxy gives them.
 type frame struct {
 	Title, Version string
-	Source         report.Source
+	Source         sourcestatus.Status
 	// Stuck is why /healthz fails, if it does.
 	Stuck string
 

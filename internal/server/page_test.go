@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -75,7 +76,7 @@ func TestOverviewSaysWhatIsWrong(t *testing.T) {
 		"cold start": {func(f *report.Fleet) { f.Stats.Services = 40 }, []string{"Checking 40 services", "1 of 40 checked"}},
 		"no specs":   {func(f *report.Fleet) { *f = fleetOf() }, []string{"No services to manage", "ecsreconciler import"}},
 		"never loaded": {
-			func(f *report.Fleet) { *f = report.Fleet{Source: report.Source{Error: "no such ref"}} },
+			func(f *report.Fleet) { *f = report.Fleet{Source: sourcestatus.Status{Error: "no such ref"}} },
 			[]string{"could not be fetched: no such ref", "Waiting for the specs", "Fetched never"},
 		},
 		"outage": {
