@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 )
@@ -56,7 +57,7 @@ func main() {
 	case err == nil:
 	case errors.Is(err, oneshot.ErrChanges):
 		os.Exit(2)
-	case errors.Is(err, oneshot.ErrFailed):
+	case errors.Is(err, console.ErrFailed):
 		os.Exit(1)
 	default:
 		fmt.Fprint(os.Stderr, "error: ")

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -20,9 +20,9 @@ func (j Job) readFile(file string, r io.Reader, service string) (subject, error)
 		return subject{}, fmt.Errorf("cannot read the task definition: %w", err)
 	}
 	definition, problems := spec.ReadDefinition(spec.File{Name: file, Data: escapeControls(data)})
-	j.showProblems(problems)
+	j.Console.Err.Problems(problems)
 	if slices.ContainsFunc(problems, spec.Problem.IsError) {
-		return subject{}, oneshot.ErrFailed
+		return subject{}, console.ErrFailed
 	}
 	if service == "" {
 		service = serviceName(definition)

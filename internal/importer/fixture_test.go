@@ -14,9 +14,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/internal/importer"
-	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -45,8 +45,8 @@ func newFixture(t tester, dir string) *fixture {
 	config := awsConfig("http://127.0.0.1")
 	config.HTTPClient = f.sim.HTTPClient("import")
 	f.client = awsecs.New(config, awsecs.Options{APIShare: 1000})
-	stream := oneshot.Stream{Writer: &f.output}
-	f.Job = importer.Job{Target: spec.DefaultTarget, Cluster: "main", Out: filepath.Join(dir, "specs"), Console: oneshot.Console{Out: stream, Err: stream}}
+	stream := console.Stream{Writer: &f.output}
+	f.Job = importer.Job{Target: spec.DefaultTarget, Cluster: "main", Out: filepath.Join(dir, "specs"), Console: console.Console{Out: stream, Err: stream}}
 	return f
 }
 

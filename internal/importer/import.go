@@ -15,7 +15,7 @@ import (
 	"regexp"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
-	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -36,7 +36,7 @@ type Job struct {
 	NoTemplates bool
 	// Flags are the arguments with which the next commands find the result.
 	Flags   []string
-	Console oneshot.Console
+	Console console.Console
 }
 
 // A subject is a definition to write a spec of.
@@ -63,7 +63,7 @@ type ECS interface {
 }
 
 // Live imports running services. If only some cannot be read it writes the
-// others, and returns [oneshot.ErrFailed].
+// others, and returns [console.ErrFailed].
 func (j Job) Live(ctx context.Context, ecs ECS) error {
 	names, err := j.serviceNames()
 	if err != nil {

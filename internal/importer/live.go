@@ -41,7 +41,7 @@ func (j Job) readCluster(ctx context.Context, ecs ECS, names []string) (harvest,
 	}
 
 	r := &reader{Job: j, ecs: ecs, found: harvest{failed: reasons{}, unmanaged: reasons{}}}
-	linef(j.Console.Err, "Reading %s of cluster %s", report.Count(len(names), "service"), j.Cluster)
+	j.Console.Err.Linef("Reading %s of cluster %s", report.Count(len(names), "service"), j.Cluster)
 	stop := j.Console.Err.Ticker(func() string {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
-	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
 )
 
 func TestPagesThroughALargeCluster(t *testing.T) {
@@ -39,7 +39,7 @@ func TestUnreadableServicesDoNotLoseTheOthers(t *testing.T) {
 		}
 		return ecssim.Fault{}
 	})
-	if err := f.live(); !errors.Is(err, oneshot.ErrFailed) {
+	if err := f.live(); !errors.Is(err, console.ErrFailed) {
 		t.Errorf("got %v, want a failure", err)
 	}
 	wantText(t, f.output.String(), "could not import hidden: ecs:DescribeServices was denied", "could not import secret: ecs:DescribeTaskDefinition was denied")
@@ -55,7 +55,7 @@ func TestServicesThatCannotBeManaged(t *testing.T) {
 	wantText(t, f.output.String(), "Cannot be managed:\n  blue: deployed by the CODE_DEPLOY controller")
 	wantText(t, f.files()["main/blue.yaml"], "family: prod-blue")
 
-	if err := f.live("old", "typo"); !errors.Is(err, oneshot.ErrFailed) || len(f.files()) != 1 {
+	if err := f.live("old", "typo"); !errors.Is(err, console.ErrFailed) || len(f.files()) != 1 {
 		t.Errorf("got %v and %v, want a failure and no new file", err, f.files())
 	}
 	wantText(t, f.output.String(), "could not import old, typo: cluster main has no such service", "!Next:")
@@ -100,7 +100,7 @@ func TestUntrueSpecIsAFailure(t *testing.T) {
 	} {
 		f := newFixture(t, t.TempDir())
 		f.create(ecssim.ServiceSpec{Name: "web", Definition: []byte(`{"family": "web", "containerDefinitions": [` + container + `]}`)})
-		if err := f.live(); !errors.Is(err, oneshot.ErrFailed) {
+		if err := f.live(); !errors.Is(err, console.ErrFailed) {
 			t.Errorf("got %v, want a failure", err)
 		}
 		wantText(t, f.output.String(), want)

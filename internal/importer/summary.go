@@ -2,13 +2,12 @@ package importer
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -19,14 +18,14 @@ type reasons map[string][]string
 
 func (r reasons) add(reason, service string) { r[reason] = append(r[reason], service) }
 
-func (r reasons) print(w io.Writer, prefix string) {
+func (r reasons) print(w console.Stream, prefix string) {
 	for _, reason := range slices.Sorted(maps.Keys(r)) {
-		linef(w, "%s%s: %s", prefix, strings.Join(slices.Sorted(slices.Values(r[reason])), ", "), reason)
+		w.Linef("%s%s: %s", prefix, strings.Join(slices.Sorted(slices.Values(r[reason])), ", "), reason)
 	}
 }
 
 // summarize says what was written and what to do next. It returns
-// [oneshot.ErrFailed] if a service is left without a true spec.
+// [console.ErrFailed] if a service is left without a true spec.
 func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem, found harvest) error {
 	out := j.Console.Out
 	for _, f := range files {
@@ -34,16 +33,16 @@ func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem,
 		if f.replaces {
 			verb = "replaced"
 		}
-		linef(out, "%s %s", verb, f.Name)
+		out.Linef("%s %s", verb, f.Name)
 	}
-	j.showProblems(problems)
+	j.Console.Err.Problems(problems)
 
 	var undeclared []string
 	for _, d := range drafts {
 		undeclared = append(undeclared, d.undeclared...)
 	}
 	if slices.Sort(undeclared); len(undeclared) > 0 {
-		linef(j.Console.Err, "note: tags that look as if a deployer sets them were left out, and will be left alone: %s", some(slices.Compact(undeclared)))
+		j.Console.Err.Linef("note: tags that look as if a deployer sets them were left out, and will be left alone: %s", some(slices.Compact(undeclared)))
 	}
 	if len(found.unmanaged) > 0 {
 		fmt.Fprintln(out, "\nCannot be managed:")
@@ -55,12 +54,12 @@ func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem,
 			total += " and " + report.Count(templates, "template")
 		}
 		fmt.Fprintln(out)
-		linef(out, "Imported %s into %s. Nothing was changed in AWS.", total, j.Out)
+		out.Linef("Imported %s into %s. Nothing was changed in AWS.", total, j.Out)
 		j.nextSteps(drafts[0])
 	}
 	found.failed.print(j.Console.Err, "error: could not import ")
 	if len(found.failed) > 0 || slices.ContainsFunc(problems, spec.Problem.IsError) {
-		return oneshot.ErrFailed
+		return console.ErrFailed
 	}
 	return nil
 }
@@ -107,12 +106,4 @@ func some(items []string) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-}
-
-func (j Job) showProblems(problems []spec.Problem) {
-	report.Problems(j.Console.Err, problems, report.Options{Color: j.Console.Err.Color})
-}
-
-func linef(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, report.Clean(fmt.Sprintf(format, args...)))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -59,7 +60,7 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 	case err != nil:
 		return err
 	case !complete:
-		return ErrFailed
+		return console.ErrFailed
 	default:
 		return nil
 	}
@@ -76,7 +77,7 @@ func (j Job) approve(ctx context.Context, r *reconcile.Reconciler, found catalog
 	}
 	fmt.Fprintln(j.Out)
 	ask := slices.ContainsFunc(fleet.Services, func(s reconcile.Status) bool { return mayChange(s, opts.Retry) })
-	if ask && !j.confirm(ctx, "Apply these changes?") {
+	if ask && !j.Confirm(ctx, "Apply these changes?") {
 		return errors.New("not approved; nothing was changed")
 	}
 	return nil

@@ -1,8 +1,6 @@
 package oneshot
 
 import (
-	"context"
-	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -59,7 +58,7 @@ func TestProgressBreaksALongSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		web := spec.Key{Target: spec.DefaultTarget, Cluster: "main", Name: "web"}
 		var out strings.Builder
-		p := &progress{out: Stream{Writer: &out}}
+		p := &progress{out: console.Stream{Writer: &out}}
 		p.onEvent(reconcile.Event{Key: web, State: reconcile.Drifted}) // of the plan
 		stop := p.start(func() report.Fleet {
 			return report.Fleet{Services: []reconcile.Status{{Key: web, State: reconcile.RollingOut}}, Stats: reconcile.Stats{Services: 3, Checked: 1}}
@@ -80,23 +79,4 @@ func TestProgressBreaksALongSilence(t *testing.T) {
 			t.Error(diff)
 		}
 	})
-}
-
-func TestOnlyYesIsYes(t *testing.T) {
-	for typed, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "n\n": false, "yes please\n": false, "y": false, "": false} {
-		c := Console{Err: Stream{Writer: io.Discard}, Keyboard: strings.NewReader(typed)}
-		if got := c.confirm(t.Context(), "?"); got != want {
-			t.Errorf("%q is %v, want %v", typed, got, want)
-		}
-	}
-}
-
-func TestInterruptEndsTheQuestion(t *testing.T) {
-	silent, keys := io.Pipe()
-	defer keys.Close()
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if (Console{Err: Stream{Writer: io.Discard}, Keyboard: silent}).confirm(ctx, "?") {
-		t.Error("an interrupt counted as yes")
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/logging"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
@@ -22,7 +23,7 @@ type Job struct {
 	Config config.Config
 	// Names are the services that it is about. None means all.
 	Names []string
-	Console
+	console.Console
 }
 
 // read returns the job's services. Pick is [catalog.Catalog.Matching] or [catalog.Catalog.Exactly].
@@ -34,9 +35,9 @@ func (j Job) read(ctx context.Context, pick func(catalog.Catalog, []string) (cat
 	found, err := pick(all, j.Names)
 	if err != nil {
 		// The service may be in a file that is too broken to name it.
-		j.Err.problems(errorsOf(found.Source.Problems))
+		j.Err.Problems(errorsOf(found.Source.Problems))
 	} else if len(found.Services) == 0 && !found.HasErrors() && j.Config.Selector.String() != "" {
-		j.Err.linef("warning: no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
+		j.Err.Linef("warning: no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
 	}
 	return found, err
 }
@@ -50,7 +51,7 @@ func errorsOf(problems []spec.Problem) []spec.Problem {
 func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func(reconcile.Event)) (*reconcile.Reconciler, error) {
 	clients, err := targets.ConnectUsed(ctx, j.Config, found.Services)
 	if err != nil {
-		j.Err.problems(errorsOf(found.Source.Problems))
+		j.Err.Problems(errorsOf(found.Source.Problems))
 		return nil, err
 	}
 	opts := targets.ReconcilerOptions(j.Config, clients)

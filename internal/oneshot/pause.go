@@ -36,7 +36,7 @@ func (j Job) Pause(ctx context.Context, length time.Duration) error {
 	if err := s.client.Pause(ctx, s.service, until); err != nil {
 		return err
 	}
-	j.Out.linef("Paused %s until %s. Drift is still reported.", report.Name(s.key), end)
+	j.Out.Linef("Paused %s until %s. Drift is still reported.", report.Name(s.key), end)
 	return nil
 }
 
@@ -51,9 +51,9 @@ func (j Job) Resume(ctx context.Context) error {
 		return err
 	}
 	if _, tagged := s.service.Tags[reconcile.PauseTag]; tagged {
-		j.Out.linef("Resumed %s.", report.Name(s.key))
+		j.Out.Linef("Resumed %s.", report.Name(s.key))
 	} else {
-		j.Out.linef("%s is not paused.", report.Name(s.key))
+		j.Out.Linef("%s is not paused.", report.Name(s.key))
 	}
 	return nil
 }

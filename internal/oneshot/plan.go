@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
 // Plan shows each service's state and drift, and writes nothing to AWS. Having
-// shown them it returns [ErrFailed], [ErrChanges] or nil.
+// shown them it returns [console.ErrFailed], [ErrChanges] or nil.
 func (j Job) Plan(ctx context.Context, format string, showValues bool) error {
 	found, err := j.read(ctx, catalog.Catalog.Matching)
 	if err != nil {
@@ -42,12 +43,12 @@ func (j Job) Plan(ctx context.Context, format string, showValues bool) error {
 
 // explainErrors serves the reader of a CI log, when the result went to a file.
 func (j Job) explainErrors(fleet report.Fleet) {
-	j.Err.problems(fleet.Problems())
+	j.Err.Problems(fleet.Problems())
 	said := map[string]bool{}
 	for _, s := range fleet.Services {
 		if (s.State == reconcile.Error || s.State == reconcile.Missing) && !said[s.Reason] {
 			said[s.Reason] = true
-			j.Err.linef("error: %s: %s", report.Name(s.Key), s.Reason)
+			j.Err.Linef("error: %s: %s", report.Name(s.Key), s.Reason)
 		}
 	}
 }
@@ -59,7 +60,7 @@ func planVerdict(fleet report.Fleet) error {
 	differs := func(s reconcile.Status) bool { return len(s.Changes) > 0 || s.State == reconcile.Failed }
 	switch {
 	case fleet.SpecErrors() > 0 || slices.ContainsFunc(fleet.Services, broken):
-		return ErrFailed
+		return console.ErrFailed
 	case slices.ContainsFunc(fleet.Services, differs):
 		return ErrChanges
 	default:

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -21,7 +22,7 @@ var uneventful = []reconcile.State{
 
 // progress prints what happens during an apply.
 type progress struct {
-	out Stream
+	out console.Stream
 
 	mu sync.Mutex
 	// shown has the services that have a line. It is nil until start, since a
@@ -46,7 +47,7 @@ func (p *progress) start(fleet func() report.Fleet) (stop func()) {
 			case now := <-p.silence.C:
 				pending := unfinished(fleet()) // outside the lock, which onEvent may be waiting for
 				p.mu.Lock()
-				p.out.linef("%s after %s: %s", now.Format(time.TimeOnly), now.Sub(began).Round(time.Second), pending)
+				p.out.Linef("%s after %s: %s", now.Format(time.TimeOnly), now.Sub(began).Round(time.Second), pending)
 				p.mu.Unlock()
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -25,14 +26,14 @@ type RenderOptions struct {
 }
 
 // Render prints the registration request of each valid service. Having printed
-// them it returns [ErrFailed] if the specs have an error.
+// them it returns [console.ErrFailed] if the specs have an error.
 func (j Job) Render(ctx context.Context, opts RenderOptions) error {
 	found, err := j.read(ctx, catalog.Catalog.Matching)
 	if err != nil {
 		return err
 	}
 	problems := offlineProblems(found, nil)
-	j.Err.problems(problems)
+	j.Err.Problems(problems)
 	valid := slices.DeleteFunc(slices.Clone(found.Services), (*spec.Service).Invalid)
 	if len(valid) > 0 {
 		if err := j.render(valid, opts); err != nil {
@@ -40,7 +41,7 @@ func (j Job) Render(ctx context.Context, opts RenderOptions) error {
 		}
 	}
 	if len(errorsOf(problems)) > 0 {
-		return ErrFailed
+		return console.ErrFailed
 	}
 	return nil
 }
@@ -101,7 +102,7 @@ func (j Job) request(s *spec.Service, images map[string]string) taskdef.Definiti
 		if ref, given := images[image.Container]; given {
 			def, _ = def.WithImage(taskdef.Image{Container: image.Container, Ref: ref})
 		} else if image.Ref == "" {
-			j.Err.linef("warning: %s: the container %s has no image, so ECS would refuse this; add --image %[2]s=REF", report.Name(s.Key), image.Container)
+			j.Err.Linef("warning: %s: the container %s has no image, so ECS would refuse this; add --image %[2]s=REF", report.Name(s.Key), image.Container)
 		}
 	}
 	return def

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -30,8 +31,8 @@ func succeeded(fleet report.Fleet, noWait bool) bool {
 }
 
 // summarize closes an apply with what is left to do, and a line of totals.
-func summarize(out Stream, fleet report.Fleet, complete bool) {
-	out.problems(fleet.Problems())
+func summarize(out console.Stream, fleet report.Fleet, complete bool) {
+	out.Problems(fleet.Problems())
 	var reasons []string
 	names, observed := map[string][]string{}, 0
 	for _, s := range fleet.TroubleFirst() {
@@ -48,15 +49,15 @@ func summarize(out Stream, fleet report.Fleet, complete bool) {
 		}
 	}
 	for _, reason := range reasons {
-		out.linef("%s: %s", list(names[reason]), reason)
+		out.Linef("%s: %s", list(names[reason]), reason)
 	}
 	if observed > 0 {
-		out.linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
+		out.Linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
 	}
 	if complete {
-		out.linef("Apply complete: %s.", totals(fleet))
+		out.Linef("Apply complete: %s.", totals(fleet))
 	} else {
-		out.linef("Apply incomplete: %s.", totals(fleet))
+		out.Linef("Apply incomplete: %s.", totals(fleet))
 	}
 }
 

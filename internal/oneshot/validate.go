@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
@@ -13,7 +14,7 @@ import (
 )
 
 // Validate reports every problem that can be found without AWS, and returns
-// [ErrFailed] if any is an error.
+// [console.ErrFailed] if any is an error.
 func (j Job) Validate(ctx context.Context, format string) error {
 	found, err := j.read(ctx, catalog.Catalog.Matching)
 	if err != nil {
@@ -24,15 +25,15 @@ func (j Job) Validate(ctx context.Context, format string) error {
 	if format == GitHub {
 		report.GitHub(j.Out, problems)
 	} else {
-		j.Out.problems(problems)
+		j.Out.Problems(problems)
 	}
 	if len(unchecked) > 0 {
-		j.Err.linef("note: the names of targets (%s) were not checked; pass the file that defines them to --config", list(unchecked))
+		j.Err.Linef("note: the names of targets (%s) were not checked; pass the file that defines them to --config", list(unchecked))
 	}
 	errs := len(errorsOf(problems))
-	j.Out.linef("Checked %s: %s, %s.", report.Count(len(found.Services), "service"), report.Count(errs, "error"), report.Count(len(problems)-errs, "warning"))
+	j.Out.Linef("Checked %s: %s, %s.", report.Count(len(found.Services), "service"), report.Count(errs, "error"), report.Count(len(problems)-errs, "warning"))
 	if errs > 0 {
-		return ErrFailed
+		return console.ErrFailed
 	}
 	return nil
 }

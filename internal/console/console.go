@@ -1,6 +1,6 @@
-// Package oneshot does the work of the commands that run once and end: plan,
-// apply, validate, render, pause and resume.
-package oneshot
+// Package console is a command's input and output: results, messages, progress
+// and questions.
+package console
 
 import (
 	"bufio"
@@ -16,19 +16,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// Verdicts that a command has already explained.
-var (
-	ErrFailed  = errors.New("the command failed")
-	ErrChanges = errors.New("there are changes")
-)
-
-// The formats of a result.
-const (
-	Text     = "text"
-	JSON     = "json"
-	Markdown = "markdown"
-	GitHub   = "github"
-)
+// ErrFailed is returned by a command that has already printed why it failed.
+var ErrFailed = errors.New("the command failed")
 
 // A Console is where a command meets its user. Results go to Out, and all else to Err.
 type Console struct {
@@ -43,16 +32,18 @@ type Stream struct {
 	Terminal, Color bool
 }
 
-func (s Stream) problems(problems []spec.Problem) {
+// Problems prints errors and warnings from loading specs.
+func (s Stream) Problems(problems []spec.Problem) {
 	report.Problems(s, problems, report.Options{Color: s.Color})
 }
 
-func (s Stream) linef(format string, args ...any) {
+// Linef prints one line, with control characters made harmless.
+func (s Stream) Linef(format string, args ...any) {
 	fmt.Fprintln(s, report.Clean(fmt.Sprintf(format, args...)))
 }
 
-// confirm asks a question whose default answer is no.
-func (c Console) confirm(ctx context.Context, question string) bool {
+// Confirm asks a question whose default answer is no.
+func (c Console) Confirm(ctx context.Context, question string) bool {
 	fmt.Fprintf(c.Err, "%s [y/N] ", question)
 	// A read cannot be interrupted, so it is left behind if ctx ends.
 	typed := make(chan string, 1)
