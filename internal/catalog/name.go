@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -98,7 +98,7 @@ func (c Catalog) unknown(name string) error {
 		known = namesakes
 	}
 	slices.Sort(known)
-	return fmt.Errorf("no service in %s is named %q; %s", where, name, yamldoc.Suggest(name, slices.Compact(known)))
+	return fmt.Errorf("no service in %s is named %q; %s", where, name, suggest.For(name, slices.Compact(known)))
 }
 
 // Complete returns, for each service, its shortest name that begins with

@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
 )
 
@@ -77,7 +78,7 @@ func (d *document) scalar(n *yaml.Node, path string) bool {
 func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[string, *yaml.Node] {
 	return func(yield func(string, *yaml.Node) bool) {
 		if n.Kind != yaml.MappingNode {
-			d.fail(n, path, `is not a map; write "key: value" lines with a plain space after the colon, and `+yamldoc.Suggest("", known))
+			d.fail(n, path, `is not a map; write "key: value" lines with a plain space after the colon, and `+suggest.For("", known))
 			return
 		}
 		lines := make([]int, len(known))
@@ -87,7 +88,7 @@ func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[s
 			case i < 0 && looksLikeKey.MatchString(key.Value):
 				d.fail(key, below(path, key.Value), "unknown field; "+remedyFor(path, key.Value, known))
 			case i < 0:
-				d.fail(key, path, "unknown field; "+yamldoc.Suggest(key.Value, known))
+				d.fail(key, path, "unknown field; "+suggest.For(key.Value, known))
 			case lines[i] != 0:
 				d.fail(key, below(path, known[i]), fmt.Sprintf("is repeated from line %d; keep one of the two", lines[i]))
 			default:
@@ -113,7 +114,7 @@ func remedyFor(path, word string, known []string) string {
 			return fmt.Sprintf("did you mean %q, in %s?", name, parent)
 		}
 	}
-	return yamldoc.Suggest(word, known)
+	return suggest.For(word, known)
 }
 
 func below(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }

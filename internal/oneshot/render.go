@@ -12,7 +12,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -86,7 +86,7 @@ func parseImages(flags []string, services []*spec.Service) (map[string]string, e
 		case container == "" || ref == "":
 			return nil, fmt.Errorf("--image %q: write it as CONTAINER=REF, like %s=example/app:1.2", flag, containers[0])
 		case !slices.Contains(containers, container):
-			return nil, fmt.Errorf("--image: no container is named %q; %s", container, yamldoc.Suggest(container, slices.Compact(containers)))
+			return nil, fmt.Errorf("--image: no container is named %q; %s", container, suggest.For(container, slices.Compact(containers)))
 		case cmp.Or(images[container], ref) != ref:
 			return nil, fmt.Errorf("--image: the container %q has two images; give one", container)
 		}

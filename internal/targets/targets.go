@@ -11,7 +11,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -32,7 +32,7 @@ func Known(cfg config.Config, name string) error {
 	case len(cfg.Targets) == 1:
 		return fmt.Errorf("the configuration has no target %q; pass the file that defines it to --config", name)
 	default:
-		return fmt.Errorf("the configuration has no target %q; %s", name, yamldoc.Suggest(name, Names(cfg)))
+		return fmt.Errorf("the configuration has no target %q; %s", name, suggest.For(name, Names(cfg)))
 	}
 }
 

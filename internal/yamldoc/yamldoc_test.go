@@ -133,19 +133,6 @@ func TestWhatCanBeReadComesWithTheErrors(t *testing.T) {
 	}
 }
 
-func TestSuggest(t *testing.T) {
-	known := []string{"cluster", "container", "mode"}
-	for word, want := range map[string]string{
-		"clsuter": `did you mean "cluster"?`,
-		"MODE":    `did you mean "mode"?`,
-		"replica": "use one of cluster, container, mode",
-	} {
-		if got := yamldoc.Suggest(word, known); got != want {
-			t.Errorf("%s: got %q, want %q", word, got, want)
-		}
-	}
-}
-
 func FuzzParse(f *testing.F) {
 	for _, c := range accepted {
 		f.Add([]byte(c.text[:min(len(c.text), 200)]))
