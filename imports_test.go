@@ -85,7 +85,7 @@ func objection(pkg, imported string) string {
 		return "that is for tests"
 	case isOurs && pkg == "internal/ecssim":
 		return "the simulator shares no code with what it checks"
-	case imported == "github.com/aws/aws-sdk-go-v2/config" && pkg != "internal/aws/awsecs":
+	case imported == "github.com/aws/aws-sdk-go-v2/config" && pkg != "internal/aws/awscall":
 		return "only internal/aws/awsecs connects to AWS"
 	case under(pkg, "pkg") && slices.Contains([]string{"os", "net", "net/http"}, imported):
 		return "pkg does its I/O through interfaces"

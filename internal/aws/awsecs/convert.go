@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -125,7 +126,7 @@ func referencesOf(in *types.Service) []reconcile.Reference {
 
 func revisionOf(td *types.TaskDefinition, tags map[string]string) (*reconcile.Revision, error) {
 	if td == nil {
-		return nil, fail(nil, nil, "ECS's reply has no task definition")
+		return nil, awscall.Errorf(nil, nil, "ECS's reply has no task definition")
 	}
 	r := &reconcile.Revision{
 		ARN: text(td.TaskDefinitionArn), Active: td.Status == "" || td.Status == types.TaskDefinitionStatusActive,

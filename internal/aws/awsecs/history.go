@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
@@ -27,7 +28,7 @@ func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]rec
 	case err == nil:
 		c.hasHistory.Store(true)
 	case c.lacksHistory(err):
-		err = fail(reconcile.ErrNoHistory, nil, "%v", err)
+		err = awscall.Errorf(reconcile.ErrNoHistory, nil, "%v", err)
 	}
 	return records, err
 }
@@ -35,15 +36,18 @@ func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]rec
 // lacksHistory tells a refusal that will last from a fault. Emulators answer an
 // operation that they lack with a bare HTTP 500, where ECS would name an error.
 func (c *Client) lacksHistory(err error) bool {
-	code := codeOf(err)
-	return slices.Contains(deniedCodes, code) ||
+	code := awscall.Code(err)
+	return awscall.IsDenied(err) ||
 		slices.Contains([]string{"UnknownOperationException", "InvalidAction", "UnsupportedFeatureException", "NotImplemented"}, code) ||
-		statusOf(err) == http.StatusNotImplemented ||
-		statusOf(err) == http.StatusInternalServerError && (code == "HTTP500" || code == "UnknownError") && !c.hasHistory.Load()
+		awscall.HTTPStatus(err) == http.StatusNotImplemented ||
+		awscall.HTTPStatus(err) == http.StatusInternalServerError && (code == "HTTP500" || code == "UnknownError") && !c.hasHistory.Load()
 }
 
-func (c *Client) historyOperation(name string) operation {
-	return operation{name, c.buckets.history, func(err error) bool { return transient(err) && !c.lacksHistory(err) }}
+func (c *Client) historyOperation(name string) awscall.Operation {
+	return awscall.Operation{
+		Name: name, Bucket: c.buckets.history,
+		Retry: func(err error) bool { return awscall.IsTransient(err) && !c.lacksHistory(err) },
+	}
 }
 
 func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]reconcile.Record, error) {
@@ -80,7 +84,7 @@ func (c *Client) listDeployments(ctx context.Context, service *reconcile.Service
 	var all []types.ServiceDeploymentBrief
 	in := &ecs.ListServiceDeploymentsInput{Cluster: &service.Cluster, Service: &service.Name, MaxResults: aws.Int32(100)}
 	for {
-		out, err := call(ctx, c, c.historyOperation("ListServiceDeployments"), c.api.ListServiceDeployments, in)
+		out, err := awscall.Do(ctx, c.calls, c.historyOperation("ListServiceDeployments"), c.api.ListServiceDeployments, in)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +105,7 @@ func (c *Client) definitionsOf(ctx context.Context, deployments []types.ServiceD
 	}
 	definitions := make(map[string]string, len(arns))
 	for batch := range slices.Chunk(arns, revisionBatch) {
-		out, err := call(ctx, c, c.historyOperation("DescribeServiceRevisions"), c.api.DescribeServiceRevisions,
+		out, err := awscall.Do(ctx, c.calls, c.historyOperation("DescribeServiceRevisions"), c.api.DescribeServiceRevisions,
 			&ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: batch})
 		if err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
@@ -17,9 +18,9 @@ func (c *Client) ServiceNames(ctx context.Context, cluster string) ([]string, er
 	var names []string
 	in := &ecs.ListServicesInput{Cluster: &cluster, MaxResults: aws.Int32(100)}
 	for {
-		out, err := call(ctx, c, operation{"ListServices", c.buckets.services, transient}, c.api.ListServices, in)
-		if codeOf(err) == "ClusterNotFoundException" {
-			return nil, fail(nil, err, "there is no cluster %q in %s; check its name, the region and the account", cluster, c.region)
+		out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("ListServices", c.buckets.services), c.api.ListServices, in)
+		if awscall.Code(err) == "ClusterNotFoundException" {
+			return nil, awscall.Errorf(nil, err, "there is no cluster %q in %s; check its name, the region and the account", cluster, c.calls.Session.Config().Region)
 		}
 		if err != nil {
 			return nil, err
@@ -41,14 +42,14 @@ func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until ti
 	if !until.IsZero() {
 		value = until.UTC().Format(time.RFC3339)
 	}
-	_, err := call(ctx, c, operation{"TagResource", c.buckets.tags, transient}, c.api.TagResource,
+	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("TagResource", c.buckets.tags), c.api.TagResource,
 		&ecs.TagResourceInput{ResourceArn: &service.ARN, Tags: tagList(map[string]string{reconcile.PauseTag: value})})
 	return err
 }
 
 // Resume undoes Pause.
 func (c *Client) Resume(ctx context.Context, service *reconcile.Service) error {
-	_, err := call(ctx, c, operation{"UntagResource", c.buckets.tags, transient}, c.api.UntagResource,
+	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("UntagResource", c.buckets.tags), c.api.UntagResource,
 		&ecs.UntagResourceInput{ResourceArn: &service.ARN, TagKeys: []string{reconcile.PauseTag}})
 	return err
 }
