@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
@@ -54,7 +52,7 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 			others = append(others, deployment)
 		}
 	}
-	if unscheduled(in) {
+	if hasFrozenRolloutState(in) {
 		primary.State = ""
 	}
 	if primary.State == "" {
@@ -70,29 +68,6 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 	}
 	primary.Revision = revisionARN(primary.Revision, text(in.ServiceArn))
 	return append([]reconcile.Deployment{primary}, others...)
-}
-
-// unscheduled recognizes an emulator, such as moto, that gives a service's first
-// deployment a rolloutState and never touches it again. ECS cannot get a task or a
-// result without logging an event and updating the deployment.
-func unscheduled(in *types.Service) bool {
-	if len(in.Deployments) != 1 || len(in.Events) > 0 {
-		return false
-	}
-	d := in.Deployments[0]
-	created := aws.ToTime(cmp.Or(in.CreatedAt, d.CreatedAt))
-	return d.UpdatedAt != nil && d.UpdatedAt.Sub(created).Abs() < 100*time.Millisecond &&
-		(d.RolloutState == types.DeploymentRolloutStateCompleted || d.RolloutState == types.DeploymentRolloutStateInProgress && d.PendingCount > 0)
-}
-
-// revisionARN expands family:number, which an emulator may echo as it was sent.
-func revisionARN(ref, serviceARN string) string {
-	scope, err := arn.Parse(serviceARN)
-	if err != nil || arn.IsARN(ref) || !strings.Contains(ref, ":") {
-		return ref
-	}
-	scope.Resource = "task-definition/" + ref
-	return scope.String()
 }
 
 func referencesOf(in *types.Service) []reconcile.Reference {

@@ -2,7 +2,6 @@ package awsecs
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -33,14 +32,10 @@ func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]rec
 	return records, err
 }
 
-// lacksHistory tells a refusal that will last from a fault. Emulators answer an
-// operation that they lack with a bare HTTP 500, where ECS would name an error.
+// lacksHistory reports whether err means that history is not to be had, so that
+// a retry would not help.
 func (c *Client) lacksHistory(err error) bool {
-	code := awscall.Code(err)
-	return awscall.IsDenied(err) ||
-		slices.Contains([]string{"UnknownOperationException", "InvalidAction", "UnsupportedFeatureException", "NotImplemented"}, code) ||
-		awscall.HTTPStatus(err) == http.StatusNotImplemented ||
-		awscall.HTTPStatus(err) == http.StatusInternalServerError && (code == "HTTP500" || code == "UnknownError") && !c.hasHistory.Load()
+	return awscall.IsDenied(err) || awscall.Code(err) == "UnsupportedFeatureException" || isUnimplemented(err, c.hasHistory.Load())
 }
 
 func (c *Client) historyOperation(name string) awscall.Operation {
