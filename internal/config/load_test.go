@@ -61,6 +61,8 @@ func TestNothingGivenIsTheDefault(t *testing.T) {
 	wantConfig(t, Default())(Load(pflag.NewFlagSet("none", pflag.ContinueOnError), func(string) string { return "" }))
 }
 
+// Users have these keys, variables and flags in their files and scripts. Add to
+// them, and never change one.
 func TestEverySettingInEveryPlace(t *testing.T) {
 	want := Config{
 		Specs: "envs/prod",
