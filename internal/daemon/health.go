@@ -49,7 +49,7 @@ func probe(ctx context.Context, u *url.URL) error {
 	return errors.New(strings.TrimSuffix(fmt.Sprintf("%s answered %s: %s", u, resp.Status, why), ": "))
 }
 
-// get asks a neighbour directly: it uses no proxy, follows no redirect and
+// get requests a local endpoint: it uses no proxy, follows no redirect and
 // leaves no connection open.
 func get(ctx context.Context, address string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -33,8 +33,8 @@ type folder struct {
 	unreadable []string
 }
 
-// survey reads out, or all of specs if out is a part of it.
-func survey(ctx context.Context, out, specs string) (*folder, error) {
+// readFolder reads out, or all of specs if out is a part of it.
+func readFolder(ctx context.Context, out, specs string) (*folder, error) {
 	f := &folder{specs: map[string]int{}, services: map[spec.Key]string{}, templateNames: map[string]bool{}, templates: map[string]string{}}
 	if info, err := os.Stat(out); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file; set --out to a folder", out)

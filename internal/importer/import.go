@@ -48,9 +48,9 @@ type subject struct {
 	service *reconcile.Service
 }
 
-// A harvest is what an import found. Failed and unmanaged hold the names of
+// A readResult is what an import found. Failed and unmanaged hold the names of
 // services, by reason.
-type harvest struct {
+type readResult struct {
 	subjects          []subject
 	failed, unmanaged reasons
 }
@@ -69,7 +69,7 @@ func (j Job) Live(ctx context.Context, ecs ECS) error {
 	if err != nil {
 		return err
 	}
-	existing, err := survey(ctx, j.Out, j.Specs)
+	existing, err := readFolder(ctx, j.Out, j.Specs)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (j Job) File(ctx context.Context, name string, r io.Reader) error {
 	if len(names) > 1 {
 		return errors.New("a file holds one task definition; give at most one NAME with --file")
 	}
-	existing, err := survey(ctx, j.Out, j.Specs)
+	existing, err := readFolder(ctx, j.Out, j.Specs)
 	if err != nil {
 		return err
 	}
@@ -97,10 +97,10 @@ func (j Job) File(ctx context.Context, name string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return j.write(existing, harvest{subjects: []subject{s}})
+	return j.write(existing, readResult{subjects: []subject{s}})
 }
 
-func (j Job) write(existing *folder, found harvest) error {
+func (j Job) write(existing *folder, found readResult) error {
 	drafts := make([]*draft, len(found.subjects))
 	for i, s := range found.subjects {
 		var err error

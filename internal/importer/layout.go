@@ -14,8 +14,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// layOut turns drafts into files, templates first. It fails if that would cost
-// the user a file that they did not give up with --force.
+// layOut turns drafts into files, templates first. It fails if that would
+// overwrite a file without --force.
 func (j Job) layOut(f *folder, drafts []*draft) ([]output, error) {
 	paths, err := j.place(f, drafts)
 	if err != nil {
@@ -71,16 +71,16 @@ func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
 		}
 		paths = append(paths, path)
 	}
-	return paths, refusal(taken, stuck, fresh)
+	return paths, overwriteError(taken, stuck, fresh)
 }
 
-func refusal(taken, stuck, fresh []string) error {
+func overwriteError(taken, stuck, fresh []string) error {
 	var lines []string
 	if len(taken) > 0 {
-		lines = append(lines, "this would overwrite "+some(taken)+"; use --force to allow that, or choose another --out")
+		lines = append(lines, "this would overwrite "+joinFirstFew(taken)+"; use --force to allow that, or choose another --out")
 	}
 	if len(stuck) > 0 {
-		lines = append(lines, "there is already a spec for "+some(stuck)+
+		lines = append(lines, "there is already a spec for "+joinFirstFew(stuck)+
 			"; --force replaces only a file under --out that holds nothing else, so delete that spec first")
 	}
 	if len(lines) == 0 {

@@ -23,24 +23,24 @@ type reader struct {
 	ecs ECS
 
 	mu    sync.Mutex
-	found harvest
+	found readResult
 	done  int
 }
 
 // readCluster reads the named services, or all of them.
-func (j Job) readCluster(ctx context.Context, ecs ECS, names []string) (harvest, error) {
+func (j Job) readCluster(ctx context.Context, ecs ECS, names []string) (readResult, error) {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	if len(names) == 0 {
 		var err error
 		if names, err = ecs.ServiceNames(ctx, j.Cluster); err != nil {
-			return harvest{}, interruptedOr(ctx, err)
+			return readResult{}, interruptedOr(ctx, err)
 		}
 		if len(names) == 0 {
-			return harvest{}, fmt.Errorf("cluster %s has no services; check its name, the region and the account", j.Cluster)
+			return readResult{}, fmt.Errorf("cluster %s has no services; check its name, the region and the account", j.Cluster)
 		}
 	}
 
-	r := &reader{Job: j, ecs: ecs, found: harvest{failed: reasons{}, unmanaged: reasons{}}}
+	r := &reader{Job: j, ecs: ecs, found: readResult{failed: reasons{}, unmanaged: reasons{}}}
 	j.Console.Err.Linef("Reading %s of cluster %s", report.Count(len(names), "service"), j.Cluster)
 	stop := j.Console.Err.Ticker(func() string {
 		r.mu.Lock()
@@ -77,7 +77,7 @@ func (r *reader) readBatch(ctx context.Context, names []string) error {
 			// A policy that denies one service fails its whole batch.
 			_ = r.readBatch(ctx, []string{name})
 		default:
-			r.record(func(h *harvest) { h.failed.add(err.Error(), name) })
+			r.record(func(h *readResult) { h.failed.add(err.Error(), name) })
 		}
 	}
 	return ctx.Err()
@@ -86,16 +86,16 @@ func (r *reader) readBatch(ctx context.Context, names []string) error {
 func (r *reader) read(ctx context.Context, name string, s *reconcile.Service) {
 	switch gone := s == nil || s.Status != "ACTIVE"; {
 	case gone && len(r.Names) > 0:
-		r.record(func(h *harvest) {
+		r.record(func(h *readResult) {
 			h.failed.add("cluster "+r.Cluster+" has no such service; check the names, the region and the account", name)
 		})
 	case gone:
-		r.record(func(h *harvest) { h.unmanaged.add("deleted, so there is no spec", name) })
+		r.record(func(h *readResult) { h.unmanaged.add("deleted, so there is no spec", name) })
 	case len(s.Deployments) == 0:
-		r.record(func(h *harvest) { h.unmanaged.add("nothing is deployed yet, so there is no spec", name) })
+		r.record(func(h *readResult) { h.unmanaged.add("nothing is deployed yet, so there is no spec", name) })
 	default:
 		revision, err := r.ecs.Revision(ctx, s.Deployments[0].Revision)
-		r.record(func(h *harvest) {
+		r.record(func(h *readResult) {
 			if err != nil {
 				h.failed.add(err.Error(), name)
 				return
@@ -109,7 +109,7 @@ func (r *reader) read(ctx context.Context, name string, s *reconcile.Service) {
 }
 
 // record notes the outcome for one service.
-func (r *reader) record(note func(*harvest)) {
+func (r *reader) record(note func(*readResult)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	note(&r.found)

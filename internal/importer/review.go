@@ -66,14 +66,15 @@ func (d *draft) review(s *spec.Service) []spec.Problem {
 	if d.service == nil {
 		objections = s.CheckOffline()
 	}
-	problems := slices.Concat(s.Problems, asWarnings(objections), d.doubts(s))
+	problems := slices.Concat(s.Problems, asWarnings(objections), d.warnings(s))
 	for _, change := range taskdef.Diff(taskdef.Normalize(d.definition, taskdef.Scope{}), taskdef.Normalize(desired, taskdef.Scope{})) {
 		problems = append(problems, spec.Problem{Position: s.Position, Path: change.Path, Message: "could not be written as it is; correct it before you enforce this spec"})
 	}
 	return problems
 }
 
-// asWarnings is for faults of the input, which the spec is the place to mend.
+// asWarnings downgrades errors that the imported definition already had. The user
+// fixes them in the new spec.
 func asWarnings(problems []spec.Problem) []spec.Problem {
 	problems = slices.Clone(problems)
 	for i := range problems {
@@ -85,10 +86,10 @@ func asWarnings(problems []spec.Problem) []spec.Problem {
 // freeText matches the paths of values that can be anything, and finds their names.
 var freeText = regexp.MustCompile(`(?s)\.(?:environment|dockerLabels|options|driverOpts)\.(.*)|\.(?:command|entryPoint)$`)
 
-// doubts returns what a person should look at before committing s. No message
+// warnings returns what a person should look at before committing s. No message
 // holds a value.
-func (d *draft) doubts(s *spec.Service) []spec.Problem {
-	var doubts []spec.Problem
+func (d *draft) warnings(s *spec.Service) []spec.Problem {
+	var warnings []spec.Problem
 	byCI := slices.DeleteFunc(d.definition.Images(), func(i taskdef.Image) bool { return !slices.Contains(s.CIOwned, i.Container) })
 	likelyCI := d.likelyCIOwned(s)
 	for _, o := range s.Explain() {
@@ -107,15 +108,15 @@ func (d *draft) doubts(s *spec.Service) []spec.Problem {
 		default:
 			continue
 		}
-		doubts = append(doubts, warning(o.Position, o.Path, message))
+		warnings = append(warnings, warning(o.Position, o.Path, message))
 	}
 	if d.service != nil {
 		if state := d.service.Deployments[0].State; state == "IN_PROGRESS" || state == "FAILED" {
-			doubts = append(doubts, warning(s.Position, "", fmt.Sprintf(
+			warnings = append(warnings, warning(s.Position, "", fmt.Sprintf(
 				"this describes a deployment that is %s; if it is rolled back, import %s again with --force", state, d.key.Name)))
 		}
 	}
-	return doubts
+	return warnings
 }
 
 // likelyCIOwned returns the paths of git's images that look like the

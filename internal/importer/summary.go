@@ -26,7 +26,7 @@ func (r reasons) print(w console.Stream, prefix string) {
 
 // summarize says what was written and what to do next. It returns
 // [console.ErrFailed] if a service is left without a true spec.
-func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem, found harvest) error {
+func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem, found readResult) error {
 	out := j.Console.Out
 	for _, f := range files {
 		verb := "wrote"
@@ -42,7 +42,7 @@ func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem,
 		undeclared = append(undeclared, d.undeclared...)
 	}
 	if slices.Sort(undeclared); len(undeclared) > 0 {
-		j.Console.Err.Linef("note: tags that look as if a deployer sets them were left out, and will be left alone: %s", some(slices.Compact(undeclared)))
+		j.Console.Err.Linef("note: tags that look as if a deployer sets them were left out, and will be left alone: %s", joinFirstFew(slices.Compact(undeclared)))
 	}
 	if len(found.unmanaged) > 0 {
 		fmt.Fprintln(out, "\nCannot be managed:")
@@ -99,8 +99,8 @@ func shellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// some joins the first few of items.
-func some(items []string) string {
+// joinFirstFew lists the first few items, and counts the rest.
+func joinFirstFew(items []string) string {
 	const few = 8
 	if len(items) <= few {
 		return strings.Join(items, ", ")

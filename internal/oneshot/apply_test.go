@@ -32,7 +32,7 @@ func TestVerdictsInEveryState(t *testing.T) {
 	observed := differs
 	observed.Mode = spec.Observe
 	succeeds := func(noWait bool) func(reconcile.Status) bool {
-		return func(s reconcile.Status) bool { return settled(s, noWait) }
+		return func(s reconcile.Status) bool { return countsAsSuccess(s, noWait) }
 	}
 	asks := func(retry bool) func(reconcile.Status) bool {
 		return func(s reconcile.Status) bool { return mayChange(s, retry) }
@@ -42,7 +42,7 @@ func TestVerdictsInEveryState(t *testing.T) {
 		{"success with drift", statesWhere(differs, succeeds(false)), "paused in_sync"},
 		{"success uncompared", statesWhere(reconcile.Status{}, succeeds(false)), "paused in_sync"},
 		{"success with --no-wait", statesWhere(differs, succeeds(true)), "paused rolling_out in_sync"},
-		{"failure when observing", statesWhere(observed, func(s reconcile.Status) bool { return !settled(s, false) }), "invalid"},
+		{"failure when observing", statesWhere(observed, func(s reconcile.Status) bool { return !countsAsSuccess(s, false) }), "invalid"},
 		{"question without drift", statesWhere(same, asks(false)), "error"},
 		{"question with --retry", statesWhere(same, asks(true)), "error failed"},
 		{"question with drift", statesWhere(differs, asks(false)), "error failed rolling_out in_sync contested waiting drifted"},

@@ -46,7 +46,7 @@ func (j Job) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Whatever the read said: it may be older than a pause made a moment ago.
+	// Untag even if the read showed no tag: it may have missed a very recent pause.
 	if err := s.client.Resume(ctx, s.service); err != nil {
 		return err
 	}
@@ -58,8 +58,8 @@ func (j Job) Resume(ctx context.Context) error {
 	return nil
 }
 
-// A sighting is the result of looking for a service in one target.
-type sighting struct {
+// A lookup is the result of looking for a service in one target.
+type lookup struct {
 	key     spec.Key
 	client  *awsecs.Client
 	service *reconcile.Service
@@ -70,17 +70,17 @@ var errNoService = errors.New("ECS has no service")
 
 // locate finds the job's one service. It reads the source only for a name
 // without a cluster, so that on-call can pause while git is down.
-func (j Job) locate(ctx context.Context) (sighting, error) {
+func (j Job) locate(ctx context.Context) (lookup, error) {
 	key, err := catalog.ParseName(j.Names[0])
 	switch {
 	case err != nil:
-		return sighting{}, err
+		return lookup{}, err
 	case key.Cluster == "":
 		readCtx, cancel := context.WithTimeout(ctx, lookupTimeout)
 		defer cancel()
 		found, err := j.read(readCtx, catalog.Catalog.Exactly)
 		if err != nil {
-			return sighting{}, fmt.Errorf("%w (CLUSTER/%s needs no spec)", err, key.Name)
+			return lookup{}, fmt.Errorf("%w (CLUSTER/%s needs no spec)", err, key.Name)
 		}
 		key = found.Services[0].Key
 	case key.Target == "" && len(j.Config.Targets) > 1:
@@ -88,14 +88,14 @@ func (j Job) locate(ctx context.Context) (sighting, error) {
 	case key.Target == "":
 		key.Target = spec.DefaultTarget
 	}
-	s := j.look(ctx, key)
+	s := j.findInTarget(ctx, key)
 	return s, s.err
 }
 
-func (j Job) look(ctx context.Context, key spec.Key) sighting {
+func (j Job) findInTarget(ctx context.Context, key spec.Key) lookup {
 	client, err := targets.Connect(ctx, j.Config, key.Target)
 	if err != nil {
-		return sighting{key: key, err: err}
+		return lookup{key: key, err: err}
 	}
 	services, err := client.Services(ctx, key.Cluster, []string{key.Name})
 	service := services[key.Name]
@@ -103,39 +103,39 @@ func (j Job) look(ctx context.Context, key spec.Key) sighting {
 		err = fmt.Errorf("%w %s/%s; check the name, the region and the account", errNoService, key.Cluster, key.Name)
 	}
 	if err != nil {
-		err = targets.Blame(j.Config, key.Target, err)
+		err = targets.WrapError(j.Config, key.Target, err)
 	}
-	return sighting{key, client, service, err}
+	return lookup{key, client, service, err}
 }
 
 // search looks in every target. It does not guess: pausing a namesake would
 // leave on-call believing that the real service is safe.
-func (j Job) search(ctx context.Context, key spec.Key) (sighting, error) {
+func (j Job) search(ctx context.Context, key spec.Key) (lookup, error) {
 	names := targets.Names(j.Config)
-	sightings := make([]sighting, len(names))
+	lookups := make([]lookup, len(names))
 	var wg sync.WaitGroup
 	for i, name := range names {
-		wg.Go(func() { sightings[i] = j.look(ctx, spec.Key{Target: name, Cluster: key.Cluster, Name: key.Name}) })
+		wg.Go(func() { lookups[i] = j.findInTarget(ctx, spec.Key{Target: name, Cluster: key.Cluster, Name: key.Name}) })
 	}
 	wg.Wait()
 
-	var found []sighting
+	var found []lookup
 	var keys []spec.Key
-	for _, s := range sightings {
+	for _, s := range lookups {
 		switch {
-		case errors.Is(s.err, errNoService), s.client == nil && targets.Implied(j.Config, s.key.Target):
+		case errors.Is(s.err, errNoService), s.client == nil && targets.IsImplicitDefault(j.Config, s.key.Target):
 		case s.err != nil:
 			return s, fmt.Errorf("%w (TARGET/%s asks only one target)", s.err, j.Names[0])
-		case !slices.ContainsFunc(found, func(other sighting) bool { return other.service.ARN == s.service.ARN }):
+		case !slices.ContainsFunc(found, func(other lookup) bool { return other.service.ARN == s.service.ARN }):
 			found, keys = append(found, s), append(keys, s.key)
 		}
 	}
 	switch len(found) {
 	case 0:
-		return sighting{}, fmt.Errorf("%w %s in any target (%s); check the name", errNoService, j.Names[0], list(names))
+		return lookup{}, fmt.Errorf("%w %s in any target (%s); check the name", errNoService, j.Names[0], list(names))
 	case 1:
 		return found[0], nil
 	default:
-		return sighting{}, catalog.Ambiguous(j.Names[0], keys)
+		return lookup{}, catalog.Ambiguous(j.Names[0], keys)
 	}
 }

@@ -38,10 +38,11 @@ func (j Job) Plan(ctx context.Context, format string, showValues bool) error {
 	if err := write(j.Out, fleet, report.Options{Color: j.Out.Color, ShowValues: showValues}); err != nil {
 		return err
 	}
-	return planVerdict(fleet)
+	return planResult(fleet)
 }
 
-// explainErrors serves the reader of a CI log, when the result went to a file.
+// explainErrors prints errors to Err too, so that a CI log has them when the
+// result goes to a file.
 func (j Job) explainErrors(fleet report.Fleet) {
 	j.Err.Problems(fleet.Problems())
 	said := map[string]bool{}
@@ -53,7 +54,7 @@ func (j Job) explainErrors(fleet report.Fleet) {
 	}
 }
 
-func planVerdict(fleet report.Fleet) error {
+func planResult(fleet report.Fleet) error {
 	broken := func(s reconcile.Status) bool {
 		return s.State == reconcile.Invalid || s.State == reconcile.Error || s.State == reconcile.Missing
 	}

@@ -11,12 +11,13 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// patience is how long an apply may be silent before it says what it waits for.
-const patience = 15 * time.Second
+// progressInterval is how long apply may be silent before it prints what it is
+// waiting for.
+const progressInterval = 15 * time.Second
 
-// uneventful are the states that get no line while nothing has happened to a
+// quietStates are the states that get no line while nothing has happened to a
 // service. Either a write follows at once, or the summary accounts for it.
-var uneventful = []reconcile.State{
+var quietStates = []reconcile.State{
 	reconcile.InSync, reconcile.Drifted, reconcile.Invalid, reconcile.Error, reconcile.Missing, reconcile.Unsupported,
 }
 
@@ -36,7 +37,7 @@ type progress struct {
 func (p *progress) start(fleet func() report.Fleet) (stop func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.shown, p.silence = map[spec.Key]bool{}, time.NewTicker(patience)
+	p.shown, p.silence = map[spec.Key]bool{}, time.NewTicker(progressInterval)
 	began, done := time.Now(), make(chan struct{})
 	var wg sync.WaitGroup
 	wg.Go(func() {
@@ -58,10 +59,10 @@ func (p *progress) start(fleet func() report.Fleet) (stop func()) {
 func (p *progress) onEvent(e reconcile.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.shown == nil || !p.shown[e.Key] && slices.Contains(uneventful, e.State) {
+	if p.shown == nil || !p.shown[e.Key] && slices.Contains(quietStates, e.State) {
 		return
 	}
 	p.shown[e.Key] = true
-	p.silence.Reset(patience)
+	p.silence.Reset(progressInterval)
 	report.Event(p.out, e, report.Options{Color: p.out.Color})
 }

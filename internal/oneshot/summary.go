@@ -11,8 +11,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// settled reports whether a service leaves an apply with nothing to answer for.
-func settled(s reconcile.Status, noWait bool) bool {
+// countsAsSuccess reports whether a service's final state lets apply exit 0.
+func countsAsSuccess(s reconcile.Status, noWait bool) bool {
 	switch {
 	case s.State == reconcile.Invalid:
 		return false
@@ -27,7 +27,7 @@ func settled(s reconcile.Status, noWait bool) bool {
 
 // succeeded reports whether an apply that ran to its end left fleet as it should.
 func succeeded(fleet report.Fleet, noWait bool) bool {
-	return fleet.SpecErrors() == 0 && !slices.ContainsFunc(fleet.Services, func(s reconcile.Status) bool { return !settled(s, noWait) })
+	return fleet.SpecErrors() == 0 && !slices.ContainsFunc(fleet.Services, func(s reconcile.Status) bool { return !countsAsSuccess(s, noWait) })
 }
 
 // summarize closes an apply with what is left to do, and a line of totals.
@@ -40,7 +40,7 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 		case slices.ContainsFunc(s.Problems, spec.Problem.IsError): // said above
 		case s.Mode == spec.Observe && len(s.Changes) > 0:
 			observed++
-		case !settled(*s, true) || report.SeverityOf(s.State) == report.Trouble:
+		case !countsAsSuccess(*s, true) || report.SeverityOf(s.State) == report.Trouble:
 			reason := report.StateName(s.State) + ": " + s.Reason
 			if names[reason] == nil {
 				reasons = append(reasons, reason)

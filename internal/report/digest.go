@@ -19,22 +19,22 @@ type digest struct {
 	// notable are those that need lines of their own, trouble first.
 	notable []*reconcile.Status
 	// errors and warnings are those that services share.
-	errors, warnings []remark
+	errors, warnings []sharedMessage
 }
 
-// A remark is one thing that is true of several services.
-type remark struct {
+// A sharedMessage is one thing that is true of several services.
+type sharedMessage struct {
 	text     string
 	services []string
 }
 
 // about returns "12 services: a, b, c and 9 more".
-func (r remark) about() string {
-	names := strings.Join(r.services, ", ")
-	if len(r.services) > few {
-		names = fmt.Sprintf("%s and %d more", strings.Join(r.services[:3], ", "), len(r.services)-3)
+func (m sharedMessage) about() string {
+	names := strings.Join(m.services, ", ")
+	if len(m.services) > few {
+		names = fmt.Sprintf("%s and %d more", strings.Join(m.services[:3], ", "), len(m.services)-3)
 	}
-	return Count(len(r.services), "service") + ": " + names
+	return Count(len(m.services), "service") + ": " + names
 }
 
 func newDigest(f Fleet) digest {
@@ -47,7 +47,7 @@ func newDigest(f Fleet) digest {
 	var d digest
 	var sharedError, sharedWarning map[string]bool
 	d.errors, sharedError = shared(services, 2, func(s *reconcile.Status) []string {
-		if !erred(s) {
+		if !isErrorOrInvalid(s) {
 			return nil
 		}
 		return []string{s.Reason}
@@ -56,7 +56,7 @@ func newDigest(f Fleet) digest {
 
 	for _, s := range services {
 		s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return sharedWarning[w] })
-		said := erred(s) && sharedError[s.Reason]
+		said := isErrorOrInvalid(s) && sharedError[s.Reason]
 		if said {
 			s.Reason = ""
 		}
@@ -72,7 +72,7 @@ func newDigest(f Fleet) digest {
 	return d
 }
 
-func erred(s *reconcile.Status) bool {
+func isErrorOrInvalid(s *reconcile.Status) bool {
 	return s.State == reconcile.Error || s.State == reconcile.Invalid
 }
 
@@ -87,8 +87,8 @@ func withoutProblems(s *reconcile.Status) string {
 	return s.Reason
 }
 
-// shared returns the texts that atLeast services have, as remarks and as a set.
-func shared(services []*reconcile.Status, atLeast int, texts func(*reconcile.Status) []string) ([]remark, map[string]bool) {
+// shared returns the texts that atLeast services have, as a list and as a set.
+func shared(services []*reconcile.Status, atLeast int, texts func(*reconcile.Status) []string) ([]sharedMessage, map[string]bool) {
 	var order []string
 	names := map[string][]string{}
 	for _, s := range services {
@@ -99,12 +99,12 @@ func shared(services []*reconcile.Status, atLeast int, texts func(*reconcile.Sta
 			names[text] = append(names[text], Name(s.Key))
 		}
 	}
-	var remarks []remark
+	var messages []sharedMessage
 	set := map[string]bool{}
 	for _, text := range order {
 		if len(names[text]) >= atLeast {
-			remarks, set[text] = append(remarks, remark{text, names[text]}), true
+			messages, set[text] = append(messages, sharedMessage{text, names[text]}), true
 		}
 	}
-	return remarks, set
+	return messages, set
 }

@@ -85,7 +85,7 @@ func writeRemarks(doc *strings.Builder, f Fleet, d digest) {
 		warnings = append(warnings, "- **Warning:** "+prose(r.text)+" ("+prose(r.about())+")\n")
 	}
 	for _, p := range f.Problems() {
-		text := prose(complaint(p)) + "\n"
+		text := prose(problemText(p)) + "\n"
 		if p.Position.File != "" {
 			text = code(p.Position.String()) + " " + text
 		}

@@ -23,9 +23,9 @@ func problemLine(p spec.Problem, opts Options) string {
 		parts = append(parts, opts.paint(bold, p.Position.String()))
 	}
 	if p.Warning {
-		parts = append(parts, opts.paint(yellow, "warning"), Clean(complaint(p)))
+		parts = append(parts, opts.paint(yellow, "warning"), Clean(problemText(p)))
 	} else {
-		parts = append(parts, opts.paint(red, complaint(p)))
+		parts = append(parts, opts.paint(red, problemText(p)))
 	}
 	return strings.Join(parts, ": ")
 }
@@ -44,12 +44,12 @@ func GitHub(w io.Writer, problems []spec.Problem) {
 				place += fmt.Sprintf(",line=%d,col=%d", at.Line, max(at.Column, 1))
 			}
 		}
-		fmt.Fprintf(w, "::%s%s::%s\n", level(p), place, message.Replace(Clean(complaint(p))))
+		fmt.Fprintf(w, "::%s%s::%s\n", level(p), place, message.Replace(Clean(problemText(p))))
 	}
 }
 
-// complaint is a problem without its position.
-func complaint(p spec.Problem) string {
+// problemText is a problem without its position.
+func problemText(p spec.Problem) string {
 	if p.Path == "" {
 		return p.Message
 	}

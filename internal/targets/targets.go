@@ -46,13 +46,13 @@ func Connect(ctx context.Context, cfg config.Config, name string) (*awsecs.Clien
 		err = client.CheckCredentials(ctx)
 	}
 	if err != nil {
-		return nil, Blame(cfg, name, err)
+		return nil, WrapError(cfg, name, err)
 	}
 	return client, nil
 }
 
-// Blame names the target of an error, unless it is the only one.
-func Blame(cfg config.Config, name string, err error) error {
+// WrapError adds the target's name to an error, unless it is the only target.
+func WrapError(cfg config.Config, name string, err error) error {
 	if len(cfg.Targets) == 1 {
 		return err
 	}
@@ -82,9 +82,9 @@ func ConnectUsed(ctx context.Context, cfg config.Config, services []*spec.Servic
 	for i, name := range names {
 		switch {
 		case !used[name]:
-			clients[name] = unusable{err: fmt.Errorf("target %s has no valid spec", name)}
+			clients[name] = failingClient{err: fmt.Errorf("target %s has no valid spec", name)}
 		case errs[i] != nil:
-			clients[name] = unusable{err: errs[i]}
+			clients[name] = failingClient{err: errs[i]}
 		default:
 			clients[name] = connected[i]
 		}
@@ -96,7 +96,7 @@ func ConnectUsed(ctx context.Context, cfg config.Config, services []*spec.Servic
 }
 
 // ConnectAll returns a client for each configured target, for a daemon. It
-// makes no call, so it fails only on what no later attempt could cure.
+// makes no call, so it fails only on errors in the configuration.
 //
 // Beside other targets, an empty default one may lack a region. Specs that use
 // it are then in error, and do not keep the daemon from starting (S11).
@@ -107,18 +107,18 @@ func ConnectAll(ctx context.Context, cfg config.Config, onRequest func(operation
 		switch {
 		case err == nil:
 			clients[name] = client
-		case Implied(cfg, name):
-			clients[name] = unusable{err: Blame(cfg, name, err)}
+		case IsImplicitDefault(cfg, name):
+			clients[name] = failingClient{err: WrapError(cfg, name, err)}
 		default:
-			return nil, Blame(cfg, name, err)
+			return nil, WrapError(cfg, name, err)
 		}
 	}
 	return clients, nil
 }
 
-// Implied reports whether name is the default target, in a configuration that
-// defines others and says nothing about that one.
-func Implied(cfg config.Config, name string) bool {
+// IsImplicitDefault reports whether name is the default target, in a
+// configuration that defines others and says nothing about that one.
+func IsImplicitDefault(cfg config.Config, name string) bool {
 	return name == spec.DefaultTarget && len(cfg.Targets) > 1 && cfg.Targets[name] == config.Target{}
 }
 
@@ -130,18 +130,18 @@ func connect(ctx context.Context, cfg config.Config, name string, onRequest func
 	})
 }
 
-// unusable stands in for a client that could not be made. Every pass begins
+// failingClient stands in for a client that could not be made. Every pass begins
 // with Services, and ends there if that fails (S12).
-type unusable struct {
+type failingClient struct {
 	reconcile.ECS
 	err error
 }
 
-func (u unusable) Services(context.Context, string, []string) (map[string]*reconcile.Service, error) {
-	return nil, lasting{u.err}
+func (u failingClient) Services(context.Context, string, []string) (map[string]*reconcile.Service, error) {
+	return nil, permanentError{u.err}
 }
 
-// A lasting error is one that apply should not wait out.
-type lasting struct{ error }
+// A permanentError tells apply that a retry would not help.
+type permanentError struct{ error }
 
-func (lasting) Is(target error) bool { return target == reconcile.ErrDenied }
+func (permanentError) Is(target error) bool { return target == reconcile.ErrDenied }
