@@ -2,13 +2,13 @@ package yamldoc
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	xunicode "golang.org/x/text/encoding/unicode"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -64,32 +64,27 @@ func errorAt(text []byte, offset int, message string) *Error {
 // toUTF8 converts UTF-16, which shows in its byte order mark or in the zero
 // half of its first character. Broken UTF-16 ends in a byte that is not UTF-8.
 func toUTF8(data []byte) []byte {
-	var order binary.ByteOrder
+	var order xunicode.Endianness
 	switch {
 	case len(data) < 2:
 		return data
 	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
+		order = xunicode.LittleEndian
 	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
+		order = xunicode.BigEndian
 	default:
 		return data
 	}
-	text := make([]byte, 0, len(data)/2)
-	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
-				break
-			}
+	utf16 := xunicode.UTF16(order, xunicode.IgnoreBOM)
+	// The decoder never fails: it writes U+FFFD, which valid text may hold too.
+	// Encoding the result again shows the first place where it did.
+	text, _ := utf16.NewDecoder().Bytes(data)
+	encoded, _ := utf16.NewEncoder().Bytes(text)
+	for i := 0; i < len(data); i += 2 {
+		if !bytes.HasPrefix(data[i:], encoded[i:i+2]) {
+			text, _ = utf16.NewDecoder().Bytes(data[:i])
+			return append(text, 0xFF)
 		}
-		text, data = utf8.AppendRune(text, r), data[size:]
-	}
-	if len(data) > 0 {
-		text = append(text, 0xFF)
 	}
 	return text
 }
