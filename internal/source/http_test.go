@@ -135,6 +135,49 @@ func TestRedirects(t *testing.T) {
 	wantFiles(t, newGit(t, GitOptions{URL: base + "/old", Token: token}), want)
 }
 
+func TestEscapesInThePathAreKept(t *testing.T) {
+	repo, want := oneFile(t)
+	backend := repo.ServeHTTP("")
+	for _, folder := range []string{"/my%20team", "/group%2Fteam", "/c%23", "/100%25"} {
+		base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if rest, ok := strings.CutPrefix(r.RequestURI, "/old/"); ok {
+				http.Redirect(w, r, folder+"/"+rest, http.StatusMovedPermanently)
+			} else if strings.HasPrefix(r.RequestURI, folder+"/") {
+				r.URL.Path = r.URL.Path[strings.Index(r.URL.Path, "/repo.git"):]
+				backend.ServeHTTP(w, r)
+			} else {
+				http.NotFound(w, r)
+			}
+		})
+		for name, path := range map[string]string{"typed": folder, "redirected": "/old"} {
+			t.Run(name+folder, func(t *testing.T) {
+				wantFiles(t, newGit(t, GitOptions{URL: base + path + "/repo.git"}), want)
+			})
+		}
+	}
+}
+
+func TestUserAgentIsGit(t *testing.T) {
+	repo, want := oneFile(t)
+	backend := repo.ServeHTTP("")
+	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.UserAgent(), "git/") {
+			t.Errorf("%s came from %q", r.Method, r.UserAgent())
+		}
+		backend.ServeHTTP(w, r)
+	})
+	wantFiles(t, newGit(t, GitOptions{URL: base + "/repo.git"}), want)
+}
+
+func TestErrorPageThatNeverEnds(t *testing.T) {
+	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadGateway)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	wantFailure(t, newGit(t, GitOptions{URL: base}), "502")
+}
+
 func TestEchoedCredentialsAreHidden(t *testing.T) {
 	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		user, password, _ := r.BasicAuth()

@@ -1,14 +1,18 @@
 package source
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	gliderssh "github.com/gliderlabs/ssh"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
@@ -93,6 +97,62 @@ func TestSSHDefaultsToTheUsersAgentAndKnownHosts(t *testing.T) {
 	wantFiles(t, newGit(t, GitOptions{URL: s.URL}), want)
 }
 
+// The image has no folder to write to.
+func TestKnownHostsAsTextNeedNoTemporaryFile(t *testing.T) {
+	repo, want := oneFile(t)
+	s := repo.ServeSSH()
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	wantFiles(t, newGit(t, sshOptions(s)), want)
+}
+
+// serveSSH runs server on loopback, and returns options that lack only KnownHosts.
+func serveSSH(t *testing.T, server *gliderssh.Server) GitOptions {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = l.Close() })
+	go func() { _ = server.Serve(l) }()
+	key, _ := gittest.NewKey(t)
+	return GitOptions{URL: "ssh://" + l.Addr().String() + "/repo.git", SSHKey: key}
+}
+
+func TestEveryLineOfTheServersRefusalIsShown(t *testing.T) {
+	_, host := gittest.NewKey(t)
+	opts := serveSSH(t, &gliderssh.Server{
+		HostSigners: []gliderssh.Signer{host},
+		Handler: func(s gliderssh.Session) {
+			fmt.Fprint(s.Stderr(), "Welcome\n\nThis deploy key has expired.\n")
+		},
+	})
+	opts.KnownHosts = "* " + authorized(host)
+	wantFailure(t, newGit(t, opts), "the server said: Welcome This deploy key has expired.")
+}
+
+func TestServerThatShowsOnlyACertificate(t *testing.T) {
+	caKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	ca, err := ssh.NewSignerFromKey(caKey)
+	must(t, err)
+	_, host := gittest.NewKey(t)
+	cert := &ssh.Certificate{Key: host.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
+	must(t, cert.SignCert(rand.Reader, ca))
+	signer, err := ssh.NewCertSigner(cert, host)
+	must(t, err)
+	opts := serveSSH(t, &gliderssh.Server{
+		HostSigners: []gliderssh.Signer{signer},
+		Handler:     func(s gliderssh.Session) { fmt.Fprint(s.Stderr(), "connected") },
+	})
+	address := knownhosts.Normalize(strings.Split(opts.URL, "/")[2])
+	for name, line := range map[string]string{
+		"authority with another type of key": "@cert-authority " + address + " " + authorized(ca),
+		"the certified key":                  address + " " + authorized(host),
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts.KnownHosts = line
+			wantFailure(t, newGit(t, opts), "the server said: connected")
+		})
+	}
+}
+
 func TestKnownHostsPatterns(t *testing.T) {
 	_, key := gittest.NewKey(t)
 	for _, tt := range []struct {
@@ -103,6 +163,9 @@ func TestKnownHostsPatterns(t *testing.T) {
 		{"git.test", "[git.test]:2222", false},
 		{"[git.test]:2222", "[git.test]:2222", true},
 		{"[git.test]:2222", "g:2222", false},
+		{"[git.test]:*", "[git.test]:2222", true},
+		{"*", "[git.test]:2222", true},
+		{"*.test", "[git.test]:2222", false},
 		{"*.te?t", "git.test", true},
 		{"*.test,!git.test", "git.test", false},
 		{"git.test", "git.test.other", false},
