@@ -22,8 +22,10 @@ const hostKeyRemedy = "put the server's published host keys in ECSRECONCILER_GIT
 
 var errHostKey = errors.New("host key not trusted")
 
-// hostKeys is what a known_hosts file says about one server. Package
-// knownhosts reads only from files, and there may be nowhere to write one.
+// hostKeys is what a known_hosts file says about one server. The knownhosts
+// packages of x/crypto and skeema read only from files, and there may be
+// nowhere to write one. They also match host names by case, and refuse a
+// certificate whose key is listed but whose authority is not.
 type hostKeys struct {
 	trusted, authorities, revoked []ssh.PublicKey
 }

@@ -27,7 +27,9 @@ const (
 
 var errRedirected = errors.New("the server redirects to another site or a sign-in page; set --git-url to the repository's own clone URL, and check ECSRECONCILER_GIT_TOKEN")
 
-// httpSession speaks git's smart HTTP protocol.
+// httpSession speaks git's smart HTTP protocol. go-git's HTTP transport is not
+// used because it unescapes the path, which breaks a URL with %2F or %23 in it,
+// and reads error pages of any size into memory.
 type httpSession struct {
 	ctx           context.Context
 	client        *http.Client

@@ -21,10 +21,6 @@ import (
 
 // A session is one conversation with git-upload-pack: the server lists its
 // refs, and the client may send one request.
-//
-// go-git encodes the messages, but its own transports are not used: they
-// cannot interrupt an SSH handshake, they read host keys only from files, and
-// they copy whole response bodies into errors.
 type session interface {
 	refs() (io.Reader, error)
 	request(body []byte) (io.Reader, error)

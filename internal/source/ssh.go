@@ -16,7 +16,9 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// sshSession is git-upload-pack running on the server.
+// sshSession is git-upload-pack running on the server. go-git's SSH transport
+// is not used because it cannot interrupt a handshake, reports only the first
+// line of the server's error, and reads ~/.ssh/config unless a global is changed.
 type sshSession struct {
 	client         *ssh.Client
 	stdin          io.Writer

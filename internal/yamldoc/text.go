@@ -76,8 +76,8 @@ func toUTF8(data []byte) []byte {
 		return data
 	}
 	utf16 := xunicode.UTF16(order, xunicode.IgnoreBOM)
-	// The decoder never fails: it writes U+FFFD, which valid text may hold too.
-	// Encoding the result again shows the first place where it did.
+	// The decoder replaces broken input with U+FFFD and returns no error. Valid
+	// text may hold U+FFFD too, so encode the result again and compare.
 	text, _ := utf16.NewDecoder().Bytes(data)
 	encoded, _ := utf16.NewEncoder().Bytes(text)
 	for i := 0; i < len(data); i += 2 {
