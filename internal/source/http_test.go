@@ -143,7 +143,7 @@ func TestEscapesInThePathAreKept(t *testing.T) {
 			if rest, ok := strings.CutPrefix(r.RequestURI, "/old/"); ok {
 				http.Redirect(w, r, folder+"/"+rest, http.StatusMovedPermanently)
 			} else if strings.HasPrefix(r.RequestURI, folder+"/") {
-				r.URL.Path = r.URL.Path[strings.Index(r.URL.Path, "/repo.git"):]
+				r.URL.Path, _, _ = strings.Cut(strings.TrimPrefix(r.RequestURI, folder), "?")
 				backend.ServeHTTP(w, r)
 			} else {
 				http.NotFound(w, r)
