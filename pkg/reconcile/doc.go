@@ -1,15 +1,13 @@
 // Package reconcile keeps ECS services on the task definitions that their specs
 // describe, without undoing anyone's deploy.
 //
-// It has three layers:
+// Make a [Reconciler] with [New], and give it specs with [Reconciler.SetSpecs].
+// [Reconciler.Plan], [Reconciler.Apply] and [Reconciler.Run] are one loop, and differ
+// only in whether it writes and when it stops. Each service ends up with a [Status].
 //
-//   - The decision (decide.go and the rule_*.go files) is a pure function of a
-//     spec, what was observed, the service's history and the time.
-//   - The pass (pass.go) observes one service, decides, makes one write and
-//     decides again, until there is nothing to do. It never waits for a rollout.
-//   - The loop (loop.go) runs passes. [Reconciler.Plan], [Reconciler.Apply] and
-//     [Reconciler.Run] differ only in whether it writes and when it stops.
+// Nothing is stored. What must outlive the process is in ECS's history and in tags
+// on revisions.
 //
-// Nothing is stored. What must outlive the process is in ECS's history and in
-// tags on revisions. Comments name the safety rules S1 to S13 of docs/safety.md.
+// This package is the API, and the wiring of the packages under pkg/internal that
+// do the work. docs/architecture.md is their map, and docs/safety.md has the rules.
 package reconcile

@@ -2,11 +2,8 @@ package reconcile
 
 import (
 	"context"
-	"errors"
-	"strconv"
-	"strings"
-	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
@@ -38,78 +35,63 @@ type ECS interface {
 // The kinds of error that an [ECS] tells apart. Any other may pass by itself.
 var (
 	// ErrNotFound is from Revision.
-	ErrNotFound = errors.New("no such task definition")
+	ErrNotFound = ecsapi.ErrNotFound
 	// ErrNoHistory is from History, where it is denied or not implemented.
-	ErrNoHistory = errors.New("no service-deployment history")
+	ErrNoHistory = ecsapi.ErrNoHistory
 	// ErrRefused is from a write that ECS understood and will not accept.
-	ErrRefused = errors.New("ECS refused the request")
+	ErrRefused = ecsapi.ErrRefused
 	// ErrDenied is from any call that lacks credentials or permission.
-	ErrDenied = errors.New("access denied")
+	ErrDenied = ecsapi.ErrDenied
 )
 
-// Service is an ECS service as it was described.
-type Service struct {
-	ARN, Cluster, Name string
-	// Status is ACTIVE unless the service was deleted.
-	Status string
-	// Controller is ECS, CODE_DEPLOY or EXTERNAL.
-	Controller string
-	// Strategy is ROLLING, BLUE_GREEN, LINEAR or CANARY.
-	Strategy     string
-	DesiredCount int
-	// Breaker and Alarms say what can fail a deployment, and Rollback whether
-	// ECS then goes back to the last good one.
-	Breaker, Alarms, Rollback bool
-	// Deployments has the PRIMARY first. Its revision is the live one.
-	Deployments []Deployment
-	References  []Reference
-	Tags        map[string]string
-}
+// Service is an ECS service as it was described. Its fields are those of [ecsapi.Service]:
+//
+//	ARN, Cluster, Name  string
+//	Status              string             // ACTIVE unless the service was deleted
+//	Controller          string             // ECS, CODE_DEPLOY or EXTERNAL
+//	Strategy            string             // ROLLING, BLUE_GREEN, LINEAR or CANARY
+//	DesiredCount        int
+//	Breaker, Alarms     bool               // what can fail a deployment
+//	Rollback            bool               // ECS then goes back to the last good one
+//	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
+//	References          []Reference
+//	Tags                map[string]string
+type Service = ecsapi.Service
 
-// Deployment is one entry of a service's deployments.
-type Deployment struct {
-	ID, Revision string
-	// State is IN_PROGRESS, COMPLETED or FAILED. Some services have none.
-	State, Reason        string
-	Running              int
-	CreatedAt, UpdatedAt time.Time
-}
+// Deployment is one entry of a service's deployments. Another Revision under a known
+// ID counts as a new deployment. Its fields are those of [ecsapi.Deployment]:
+//
+//	ID, Revision          string
+//	State                 string     // IN_PROGRESS, COMPLETED or FAILED; some services have none
+//	Reason                string
+//	Running               int
+//	CreatedAt, UpdatedAt  time.Time
+type Deployment = ecsapi.Deployment
 
-// A Reference is something that a service needs its task definition to have: a
-// container and perhaps its port, a port name, or a volume.
-type Reference struct {
-	// By names the setting that needs it, such as "load balancer".
-	By               string
-	Container        string
-	Port             int
-	PortName, Volume string
-}
+// A Reference is something that a service needs its task definition to have: a container
+// and perhaps its port, a port name, or a volume. Its fields are those of [ecsapi.Reference]:
+//
+//	By                string  // the setting that needs it, such as "load balancer"
+//	Container         string
+//	Port              int
+//	PortName, Volume  string
+type Reference = ecsapi.Reference
 
-// Revision is a revision of a task definition.
-type Revision struct {
-	ARN          string
-	Active       bool
-	Definition   taskdef.Definition
-	Tags         map[string]string
-	RegisteredAt time.Time
-	RegisteredBy string
-	Attributes   []string
-}
+// Revision is a revision of a task definition. Its fields are those of [ecsapi.Revision]:
+//
+//	ARN           string
+//	Active        bool
+//	Definition    taskdef.Definition
+//	Tags          map[string]string
+//	RegisteredAt  time.Time           // zero if it is not known
+//	RegisteredBy  string
+//	Attributes    []string            // what ECS inferred that it requires
+type Revision = ecsapi.Revision
 
-// A Record is one entry of a service's deployment history.
-type Record struct {
-	Revision string
-	// Status is ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS.
-	Status, Reason        string
-	CreatedAt, FinishedAt time.Time
-}
-
-// short returns a revision's ARN as family:number.
-func short(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
-
-// splitRevision returns the family and number in a revision's ARN.
-func splitRevision(arn string) (family string, number int) {
-	family, digits, _ := strings.Cut(short(arn), ":")
-	number, _ = strconv.Atoi(digits) // 0 for a bare family
-	return family, number
-}
+// A Record is one entry of a service's deployment history. Its fields are those of [ecsapi.Record]:
+//
+//	Revision               string
+//	Status                 string     // ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS
+//	Reason                 string
+//	CreatedAt, FinishedAt  time.Time
+type Record = ecsapi.Record

@@ -19,11 +19,13 @@ type Options struct {
 	Interval time.Duration
 	Rollouts Rollouts
 	// IsSelf recognizes the service that runs this process, which is updated last.
+	// It is called for one service at a time.
 	IsSelf func(*Service) bool
 
 	Logger *zap.Logger
-	// OnEvent and OnSweep are called one at a time. They must be quick, and
-	// must not call the Reconciler.
+	// OnEvent and OnSweep are called one at a time and in order, from a goroutine of
+	// their own, so a slow one delays no pass. Plan, Apply and Run return only after
+	// the last call has.
 	OnEvent func(Event)
 	OnSweep func(target string, took time.Duration)
 }

@@ -2,75 +2,60 @@ package reconcile
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // A Reconciler manages a set of services. Plan, Apply and Run may follow each
 // other but not overlap. The other methods may be called at any time.
 type Reconciler struct {
-	opts     Options
-	kick     chan struct{} // has the loop turn
-	notifyMu sync.Mutex
+	opts      Options
+	loop      *loop.Loop
+	listeners listenerQueue
+	isSelfMu  sync.Mutex
 
-	// session does not change while passes run.
-	session session
-
+	// mu comes before the budget's lock, and that before the loop's.
 	mu sync.Mutex
 	// targets also has one, with no client, for each name that only specs know.
-	targets   map[string]*target
+	targets   map[string]*service.Target
 	entries   map[spec.Key]*entry
 	sorted    []*entry
 	commit    string
 	fetchedAt time.Time
-	nextDue   time.Time // no entry is due earlier
-	admission admission
+	run       *run // nil unless Plan, Apply or Run is running
 	stats     Stats
-}
-
-// A session is one call of Plan, Apply or Run.
-type session struct {
-	planning, daemon bool
-	ApplyOptions
-	began time.Time
-}
-
-// An entry is one managed service. The Reconciler's lock guards it, all but its
-// memory, which belongs to the pass that is running.
-type entry struct {
-	spec   *spec.Service
-	target *target
-	memory *memory
-	status Status // without a State until its first pass
-
-	running, removed bool
-	lane             lane // where it is queued, or will be when its pass ends
-	sweep            *sweep
-	due              time.Time // of a look ahead of the next sweep
-	failures         int       // passes in a row that ended in an error
-	lastAction       time.Time
-	// following says that all that is left is to see how its rollout ends.
-	following bool
-
-	retry, self bool
-	family      string
-	sharedWith  string // another service that registers in that family
-	standing
 }
 
 // New returns a Reconciler that manages nothing yet.
 func New(opts Options) *Reconciler {
-	r := &Reconciler{
-		opts: opts.withDefaults(), kick: make(chan struct{}, 1),
-		targets: map[string]*target{}, entries: map[spec.Key]*entry{}, admission: newAdmission(),
-	}
+	r := &Reconciler{opts: opts.withDefaults(), targets: map[string]*service.Target{}}
+	r.listeners.logger = r.opts.Logger
+	r.loop = loop.New(loop.Options{
+		Targets: slices.Collect(maps.Keys(opts.Targets)), Interval: r.opts.Interval, BatchSize: BatchSize,
+		BeforeSweep: r.beforeSweep, AfterSweep: r.afterSweep,
+	})
 	for name, ecs := range opts.Targets {
-		r.targets[name] = newTarget(name, ecs)
+		r.targets[name] = r.newTarget(ecs)
 	}
 	return r
+}
+
+func (r *Reconciler) newTarget(ecs ECS) *service.Target {
+	return service.NewTarget(service.TargetOptions{
+		ECS: ecs, RolloutTimeout: r.opts.Rollouts.Timeout, IsSelf: r.isSelf, Logger: r.opts.Logger, OnEvent: r.publish,
+	})
+}
+
+func (r *Reconciler) isSelf(s *Service) bool {
+	r.isSelfMu.Lock()
+	defer r.isSelfMu.Unlock()
+	return r.opts.IsSelf(s)
 }
 
 // SetSpecs replaces the services to manage. Call it after every successful
@@ -83,74 +68,65 @@ func (r *Reconciler) SetSpecs(specs Specs) {
 		return
 	}
 
-	before := r.entries
-	r.entries, r.sorted = make(map[spec.Key]*entry, len(specs.Services)), make([]*entry, 0, len(specs.Services))
-	var changed []*entry
-	for _, s := range slices.SortedFunc(slices.Values(specs.Services), func(a, b *spec.Service) int { return a.Key.Compare(b.Key) }) {
-		e := before[s.Key]
-		delete(before, s.Key)
-		if e == nil {
-			e = &entry{target: r.target(s.Key.Target), memory: newMemory()}
-		}
-		if e.spec != s {
-			e.spec, e.failures = s, 0
-			e.setUnread(true)
-			changed = append(changed, e)
-		}
-		r.entries[s.Key], r.sorted = e, append(r.sorted, e)
+	changed, removed := r.replaceEntries(specs.Services)
+	r.loop.SetKeys(mapSlice(r.sorted, func(e *entry) loop.Key { return r.loopKey(e.spec.Key) }))
+	r.loop.EnqueueChanged(mapSlice(changed, func(s *spec.Service) loop.Key { return r.loopKey(s.Key) })...)
+	if r.run != nil {
+		r.run.budget.Update(changed, removed)
 	}
-	for _, e := range before {
-		e.removed = true
-		r.admission.remove(e)
-		r.leaveSweep(e)
-	}
-	// The latest commit goes first, or a fix would queue behind the change that it fixes.
-	for _, e := range slices.Backward(changed) {
-		e.target.pushChanged(e)
-	}
-	r.admitWaiters()
-	r.turn()
 }
 
-func (r *Reconciler) target(name string) *target {
-	if r.targets[name] == nil {
-		r.targets[name] = newTarget(name, nil)
+// replaceEntries keeps the entry of each service that stays. It returns the specs that
+// are new or changed, sorted by key.
+func (r *Reconciler) replaceEntries(services []*spec.Service) (changed []*spec.Service, removed []spec.Key) {
+	before := r.entries
+	r.entries, r.sorted = make(map[spec.Key]*entry, len(services)), make([]*entry, 0, len(services))
+	for _, s := range slices.SortedFunc(slices.Values(services), func(a, b *spec.Service) int { return a.Key.Compare(b.Key) }) {
+		if r.targets[s.Key.Target] == nil {
+			r.targets[s.Key.Target] = r.newTarget(nil)
+		}
+		e := before[s.Key]
+		if e == nil {
+			e = &entry{memory: r.targets[s.Key.Target].NewMemory(s.Key)}
+		}
+		if e.spec != s {
+			e.spec, changed = s, append(changed, s)
+		}
+		r.entries[s.Key], r.sorted = e, append(r.sorted, e)
+		delete(before, s.Key)
 	}
-	return r.targets[name]
+	return changed, slices.Collect(maps.Keys(before))
 }
 
 // Plan checks each service once, and writes nothing. It fails only if ctx ends.
 func (r *Reconciler) Plan(ctx context.Context) ([]Status, error) {
-	if err := r.loop(ctx, session{planning: true}); err != nil {
+	run := r.startRun(commandPlan, ApplyOptions{})
+	defer r.endRun()
+	if err := r.loop.RunUntil(ctx, func([]loop.Key) bool { return true }); err != nil {
 		return nil, err
 	}
+	r.showHalt(run)
 	return r.Statuses(), nil
 }
 
 // Apply makes passes until nothing can advance. If ctx ends first it returns
 // the statuses so far, with the context's error.
 func (r *Reconciler) Apply(ctx context.Context, opts ApplyOptions) ([]Status, error) {
-	err := r.loop(ctx, session{ApplyOptions: opts})
+	r.startRun(commandApply, opts)
+	defer r.endRun()
+	err := r.loop.RunUntil(ctx, r.applyIsDone)
 	return r.Statuses(), err
 }
 
 // Run makes passes until ctx ends, and returns when the last has finished.
 func (r *Reconciler) Run(ctx context.Context) {
-	_ = r.loop(ctx, session{daemon: true}) // always ctx's error
+	r.startRun(commandRun, ApplyOptions{})
+	defer r.endRun()
+	r.loop.Run(ctx)
 }
 
 // Wake has Run check every service now.
-func (r *Reconciler) Wake() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, t := range r.targets {
-		t.nextSweep = time.Time{}
-	}
-	for _, e := range r.sorted {
-		e.failures = 0
-	}
-	r.turn()
-}
+func (r *Reconciler) Wake() { r.loop.SweepNow() }
 
 // Statuses returns the status of each service that has been checked, sorted by key.
 func (r *Reconciler) Statuses() []Status {
@@ -158,12 +134,8 @@ func (r *Reconciler) Statuses() []Status {
 	defer r.mu.Unlock()
 	statuses := make([]Status, 0, len(r.sorted))
 	for _, e := range r.sorted {
-		s := e.status
-		if e.sharedWith != "" {
-			s.Warnings = append(slices.Clip(s.Warnings), sharedFamilyWarning(e))
-		}
-		if s.State != "" {
-			statuses = append(statuses, s)
+		if e.checked() {
+			statuses = append(statuses, e.status())
 		}
 	}
 	return statuses
@@ -174,24 +146,30 @@ func (r *Reconciler) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stats := r.stats
-	stats.Services = len(r.sorted)
+	stats.Services, stats.Heartbeat = len(r.sorted), r.loop.Heartbeat()
 	for _, e := range r.sorted {
-		if e.status.State != "" {
+		if e.checked() {
 			stats.Checked++
 		}
 	}
 	return stats
 }
 
-func (r *Reconciler) turn() {
-	select {
-	case r.kick <- struct{}{}:
-	default:
-	}
+func (r *Reconciler) beforeSweep(target string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.targets[target].StartSweep()
 }
 
-func (r *Reconciler) notify(call func(*Options)) {
-	r.notifyMu.Lock()
-	defer r.notifyMu.Unlock()
-	call(&r.opts)
+func (r *Reconciler) afterSweep(target string, took time.Duration) {
+	r.findSharedFamilies(target)
+	r.listeners.add(func() { r.opts.OnSweep(target, took) })
+}
+
+func mapSlice[From, To any](from []From, f func(From) To) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = f(v)
+	}
+	return to
 }

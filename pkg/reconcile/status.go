@@ -3,26 +3,28 @@ package reconcile
 import (
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
-// State sums up a service.
-type State string
+// State is a string that sums up a service, such as "in_sync" or "rolling_out".
+type State = status.State
 
-// The states. A service is in the first that fits.
+// The states. A service is in the first that applies.
 const (
-	Invalid     State = "invalid"     // its spec has errors
-	Error       State = "error"       // a call to AWS failed
-	Missing     State = "missing"     // ECS has no such service
-	Unsupported State = "unsupported" // another controller deploys it
-	Paused      State = "paused"      // a tag on the service stops writes
-	Failed      State = "failed"      // the spec did not roll out, or ECS refused it
-	RollingOut  State = "rolling_out" // our deployment is under way
-	InSync      State = "in_sync"     // the live revision means what the spec does
-	Contested   State = "contested"   // someone keeps undoing the spec
-	Waiting     State = "waiting"     // a change is held back for now
-	Drifted     State = "drifted"     // a change is due
+	Invalid     State = status.Invalid     // its spec has errors
+	Error       State = status.Error       // a call to AWS failed
+	Missing     State = status.Missing     // ECS has no such service
+	Unsupported State = status.Unsupported // another controller deploys it
+	Paused      State = status.Paused      // a tag on the service stops writes
+	Failed      State = status.Failed      // the spec did not roll out, or ECS refused it
+	RollingOut  State = status.RollingOut  // our deployment is under way
+	InSync      State = status.InSync      // the live revision means what the spec does
+	Contested   State = status.Contested   // someone keeps undoing the spec
+	Waiting     State = status.Waiting     // a change is held back for now
+	Drifted     State = status.Drifted     // a change is due
 )
 
 // States returns every state, in order of precedence.
@@ -41,7 +43,9 @@ type Status struct {
 	Position spec.Position
 
 	State State
-	// Reason says why the service is in its state, and what to do.
+	// Code says why the service is in its state, for programs.
+	Code Code
+	// Reason says the same for people, and what to do. Its wording may change.
 	Reason string
 	// Problems are the spec's errors and warnings.
 	Problems []spec.Problem
@@ -70,39 +74,48 @@ type Status struct {
 	Actions []Event
 }
 
-// An Image is what one of the spec's containers runs, and who decides that.
-type Image struct {
-	Container string
-	// Live is empty if the container is new, and Declared if the spec names no image.
-	Live, Declared string
-	CIOwned        bool
-}
-
-// Kept reports whether CI's image stays in place of another that the spec names.
-func (i Image) Kept() bool {
-	return i.CIOwned && i.Live != "" && i.Declared != "" && i.Live != i.Declared
-}
-
-// An Event is something that we did to a service, or a change in its state or reason.
-type Event struct {
-	Time time.Time
-	Key  spec.Key
-	// State is the new state, or empty for something that we did.
-	State State
-	Text  string
-}
+// An Image is what one of the spec's containers runs, and who decides that. Its fields
+// are those of [revision.Image]:
+//
+//	Container  string
+//	Live       string  // empty if the container is new
+//	Declared   string  // empty if the spec names no image
+//	CIOwned    bool
+//
+// Its method Kept reports whether CI's image stays in place of another that the spec names.
+type Image = revision.Image
 
 // Stats are totals since the Reconciler was made.
 type Stats struct {
 	// Services is how many are managed, and Checked how many of them have a Status.
 	Services, Checked int
 
+	// Registered counts our revisions, and Gaps those that ECS rewrote in a way that
+	// normalizing does not foresee.
 	Registered, Gaps              int
 	Succeeded, Failed, Superseded int // our rollouts
 
 	// ReadECS says that ECS has answered once.
 	ReadECS bool
-	// Heartbeat is when the loop last turned. It does so at least once a
+	// Heartbeat is when the loop last looked for work. It does so at least once a
 	// minute, however slow or broken AWS is.
 	Heartbeat time.Time
+}
+
+// count adds what a pass did.
+func (s *Stats) count(events []Event) {
+	for _, event := range events {
+		switch event.Kind {
+		case EventRevisionRegistered:
+			s.Registered++
+		case EventRevisionRewritten:
+			s.Gaps++
+		case EventRolloutSucceeded:
+			s.Succeeded++
+		case EventRolloutFailed:
+			s.Failed++
+		case EventRolloutSuperseded:
+			s.Superseded++
+		}
+	}
 }

@@ -1,0 +1,155 @@
+// Package budget answers one question: may this rollout start, and if not, why
+// and until when? This is safety rule S9.
+//
+// The answer comes from a list of pure policies. The rest of the package keeps the
+// counts that they go by, and wakes a service when its hold has ended.
+package budget
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// ErrSpecChanged ends a pass whose spec has been replaced or removed.
+var ErrSpecChanged = errors.New("the spec changed during the pass")
+
+// Options configure a Budget. The functions must not call it.
+type Options struct {
+	Limits
+	// OnSlot is told that a service that was held now has a slot.
+	OnSlot func(spec.Key)
+	// OnWritesAllowed is told of services that were held until all had been read, sorted.
+	OnWritesAllowed func([]spec.Key)
+}
+
+// A Budget is the state of one plan, apply or run. It is safe for concurrent use.
+type Budget struct {
+	opts Options
+
+	mu      sync.Mutex
+	specs   map[spec.Key]*spec.Service
+	targets map[string]*target
+	inPass  set
+	slots   map[spec.Key]slot
+	failed  set
+	waiting waitList
+
+	// timer fires at recheckAt, the earliest time at which a hold ends by itself.
+	timer     *time.Timer
+	recheckAt time.Time
+}
+
+type set map[spec.Key]bool
+
+// A slot is one of the MaxConcurrent places for a rollout.
+type slot struct {
+	// started says that the rollout has begun, or may have. Until then the slot is only reserved.
+	started bool
+	// confirmedAt is when it was last known to be needed.
+	confirmedAt time.Time
+}
+
+// New returns a Budget of no services. Call [Budget.Stop] when done with it.
+func New(opts Options) *Budget {
+	return &Budget{
+		opts: opts, specs: map[spec.Key]*spec.Service{}, targets: map[string]*target{},
+		inPass: set{}, slots: map[spec.Key]slot{}, failed: set{}, waiting: newWaitList(),
+	}
+}
+
+// Update takes in new and changed specs, which count as unread until each has had a
+// pass, and forgets the services that are no longer managed.
+func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, s := range changed {
+		b.specs[s.Key] = s
+		b.target(s.Key.Target).unread[s.Key] = true
+	}
+	for _, key := range removed {
+		t := b.target(key.Target)
+		delete(t.unread, key)
+		delete(t.held, key)
+		delete(b.specs, key)
+		delete(b.slots, key)
+		delete(b.failed, key)
+		b.waiting.remove(key)
+	}
+	b.release()
+}
+
+// Halted returns the hold that a halt would put on a request, or nil. It is for a
+// plan, since the other holds come and go too quickly to be worth showing.
+func (b *Budget) Halted(key spec.Key, r RolloutRequest) *Hold {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return haltAfterFailures(r, b.fleetBeside(key))
+}
+
+// AnyWaiting reports whether a service is waiting for a slot.
+func (b *Budget) AnyWaiting() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting.requests) > 0
+}
+
+// fleetBeside returns the state of every service but one.
+func (b *Budget) fleetBeside(key spec.Key) fleetState {
+	fleet := fleetState{Limits: b.opts.Limits, rollingOut: countBeside(b.slots, key)}
+	fleet.unfinished = fleet.rollingOut > 0 || countBeside(b.waiting.requests, key) > 0 || b.unreadBeside(key) > 0
+	if b.mayBeHalted() {
+		for other := range b.failed {
+			if other != key {
+				fleet.failed = append(fleet.failed, status.ServiceName(other))
+			}
+		}
+	}
+	return fleet
+}
+
+func (b *Budget) mayBeHalted() bool { return len(b.failed) >= b.opts.HaltAfterFailures }
+
+func countBeside[V any](m map[spec.Key]V, key spec.Key) int {
+	if _, ok := m[key]; ok {
+		return len(m) - 1
+	}
+	return len(m)
+}
+
+// release ends the holds that can end. Every change of state is followed by it.
+func (b *Budget) release() {
+	b.handOutSlots()
+	b.allowWrites()
+}
+
+// recheckWhenOver has release run again when a hold ends by itself.
+func (b *Budget) recheckWhenOver(h *Hold) {
+	if h.Until.IsZero() || !b.recheckAt.IsZero() && !h.Until.Before(b.recheckAt) {
+		return
+	}
+	b.stopTimer()
+	b.recheckAt = h.Until
+	b.timer = time.AfterFunc(time.Until(h.Until), func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.recheckAt = time.Time{}
+		b.release()
+	})
+}
+
+// Stop cancels the wait for holds that end by themselves.
+func (b *Budget) Stop() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stopTimer()
+}
+
+func (b *Budget) stopTimer() {
+	if b.timer != nil {
+		b.timer.Stop()
+	}
+}

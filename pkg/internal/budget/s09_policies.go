@@ -1,0 +1,89 @@
+package budget
+
+import (
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// S9: a bad commit stays small.
+
+// policies are asked in order, and the first hold is the answer.
+var policies = []policy{
+	haltAfterFailures,
+	limitConcurrentRollouts,
+	updateSelfLast,
+}
+
+// A policy returns why a rollout must not start yet, or nil. It changes nothing.
+type policy func(RolloutRequest, fleetState) *Hold
+
+// Limits are the settings that the policies go by.
+type Limits struct {
+	MaxConcurrent     int
+	HaltAfterFailures int
+	// Timeout is how long a rollout keeps its slot while its service cannot be read.
+	Timeout time.Duration
+}
+
+// A RolloutRequest asks for a rollout slot.
+type RolloutRequest struct {
+	// LastRolloutFailed says that the service's latest deployment is a failed one of ours.
+	LastRolloutFailed bool
+	// IsSelf says that the service runs this process.
+	IsSelf bool
+}
+
+// A Hold is why a write must wait.
+type Hold struct {
+	// Verdict is for the service's status. It is zero for a hold that is too brief to show.
+	Verdict status.Verdict
+	// Until is when the hold ends by itself. It is zero if only other services can end it.
+	Until time.Time
+}
+
+// fleetState is what the services other than the one that asks are doing.
+type fleetState struct {
+	Limits
+	// rollingOut is how many have a slot.
+	rollingOut int
+	// failed names those on which our rollout failed, if there may be enough for a halt.
+	failed []string
+	// unfinished says that one has a change that is not yet rolled out, or may have.
+	unfinished bool
+}
+
+// haltAfterFailures exempts a service that has failed itself, so that it can be fixed.
+func haltAfterFailures(r RolloutRequest, fleet fleetState) *Hold {
+	if len(fleet.failed) < fleet.HaltAfterFailures || r.LastRolloutFailed {
+		return nil
+	}
+	return hold(status.HeldByHalt, "rollouts are halted because ours failed on %s; fix or revert the change, or pause what failed", status.List(fleet.failed))
+}
+
+func limitConcurrentRollouts(_ RolloutRequest, fleet fleetState) *Hold {
+	if fleet.rollingOut < fleet.MaxConcurrent {
+		return nil
+	}
+	return hold(status.HeldByLimit, "the limit of %s at once is reached; this one starts when its turn comes", status.Count(fleet.MaxConcurrent, "rollout"))
+}
+
+func updateSelfLast(r RolloutRequest, fleet fleetState) *Hold {
+	if !r.IsSelf || !fleet.unfinished {
+		return nil
+	}
+	return hold(status.HeldUntilLast, "this service runs the reconciler, so it is updated after all the others")
+}
+
+func hold(code status.Code, format string, args ...any) *Hold {
+	return &Hold{Verdict: status.Because(code, format, args...)}
+}
+
+func firstHold(r RolloutRequest, fleet fleetState) *Hold {
+	for _, policy := range policies {
+		if h := policy(r, fleet); h != nil {
+			return h
+		}
+	}
+	return nil
+}

@@ -1,0 +1,23 @@
+package ecsapi
+
+import (
+	"strconv"
+	"strings"
+)
+
+// RevisionName returns a revision's ARN as family:number.
+func RevisionName(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
+
+// IsNewerRevision reports whether a is a later revision than b, or one of another
+// family. Each is an ARN or family:number.
+func IsNewerRevision(a, b string) bool {
+	familyA, numberA := splitRevision(a)
+	familyB, numberB := splitRevision(b)
+	return familyA != familyB || numberA > numberB
+}
+
+func splitRevision(arn string) (family string, number int) {
+	family, digits, _ := strings.Cut(RevisionName(arn), ":")
+	number, _ = strconv.Atoi(digits) // 0 for a bare family
+	return family, number
+}

@@ -1,0 +1,72 @@
+// Package ecsapi holds what ECS says about services, revisions and deployments,
+// as plain values.
+//
+// Package reconcile exports these types under the same names, so every field and
+// method here is public API.
+package ecsapi
+
+import (
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// Service is an ECS service as it was described.
+type Service struct {
+	ARN, Cluster, Name string
+	// Status is ACTIVE unless the service was deleted.
+	Status string
+	// Controller is ECS, CODE_DEPLOY or EXTERNAL.
+	Controller string
+	// Strategy is ROLLING, BLUE_GREEN, LINEAR or CANARY.
+	Strategy     string
+	DesiredCount int
+	// Breaker and Alarms say what can fail a deployment, and Rollback whether
+	// ECS then goes back to the last good one.
+	Breaker, Alarms, Rollback bool
+	// Deployments has the PRIMARY first. Its revision is the live one.
+	Deployments []Deployment
+	References  []Reference
+	Tags        map[string]string
+}
+
+// Deployment is one entry of a service's deployments.
+type Deployment struct {
+	// Another Revision under a known ID counts as a new deployment, which began
+	// when it was first seen.
+	ID, Revision string
+	// State is IN_PROGRESS, COMPLETED or FAILED. Some services have none.
+	State, Reason        string
+	Running              int
+	CreatedAt, UpdatedAt time.Time
+}
+
+// A Reference is something that a service needs its task definition to have: a
+// container and perhaps its port, a port name, or a volume.
+type Reference struct {
+	// By names the setting that needs it, such as "load balancer".
+	By               string
+	Container        string
+	Port             int
+	PortName, Volume string
+}
+
+// Revision is a revision of a task definition.
+type Revision struct {
+	ARN        string
+	Active     bool
+	Definition taskdef.Definition
+	Tags       map[string]string
+	// RegisteredAt is zero if it is not known.
+	RegisteredAt time.Time
+	RegisteredBy string
+	Attributes   []string
+}
+
+// A Record is one entry of a service's deployment history.
+type Record struct {
+	Revision string
+	// Status is ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS.
+	Status, Reason        string
+	CreatedAt, FinishedAt time.Time
+}

@@ -1,0 +1,87 @@
+// Package history makes one list of a service's deployments from two sources:
+// ECS's deployment history, and what this process has seen in descriptions of the
+// service. Either can be stale or incomplete, so each is a check on the other, and
+// the list says where it may have gaps.
+//
+// Nothing here does I/O or reads the clock.
+package history
+
+import (
+	"slices"
+	"time"
+)
+
+// An Outcome is what came of a deployment.
+type Outcome uint8
+
+// The outcomes.
+const (
+	InProgress Outcome = iota
+	Succeeded
+	Superseded
+	Failed // whether or not it was rolled back
+)
+
+// A Deployment is one deployment of a revision, by anyone.
+type Deployment struct {
+	// ID is empty if it is known only from ECS's history, which uses other ids.
+	ID        string
+	Revision  string // ARN
+	CreatedAt time.Time
+	// Reason is why it failed, in ECS's words if it gave any.
+	Reason  string
+	Outcome Outcome
+	// Stalled says that it failed by staying short of tasks.
+	Stalled bool
+	// Update is the call that started it, if this process made that.
+	Update *Update
+
+	// lastSeen is when ECS last listed it, or says that it ended.
+	lastSeen time.Time
+	// inECSHistory says that ECS's history has it, and rollingBack that it shows a rollback under way.
+	inECSHistory, rollingBack bool
+}
+
+// A History is a service's deployments, oldest first. A rollback by ECS adds
+// none: it makes an earlier one PRIMARY again.
+type History []Deployment
+
+// Last returns the newest deployment. A [Tracker] never returns an empty History.
+func (h History) Last() Deployment { return h[len(h)-1] }
+
+// Has reports whether a revision was deployed.
+func (h History) Has(revision string) bool { return h.LastIndexOf(revision) >= 0 }
+
+// LastIndexOf returns the index of a revision's newest deployment, or -1.
+func (h History) LastIndexOf(revision string) int {
+	return h.LastIndexFunc(func(d Deployment) bool { return d.Revision == revision })
+}
+
+// LastIndexFunc returns the index of the newest deployment that matches, or -1.
+func (h History) LastIndexFunc(match func(Deployment) bool) int {
+	for i, d := range slices.Backward(h) {
+		if match(d) {
+			return i
+		}
+	}
+	return -1
+}
+
+// GoesBackAfter reports whether the deployment after h[i] is of a revision that
+// was deployed before h[i].
+func (h History) GoesBackAfter(i int) bool { return i+1 < len(h) && h[:i].Has(h[i+1].Revision) }
+
+// MayHaveGapBefore reports whether deployments just before h[i] can be missing.
+// ECS's history vouches for its own order, but anything can happen between two of
+// our own reads.
+func (h History) MayHaveGapBefore(i int) bool { return !h[i].inECSHistory }
+
+// ReachesBackTo reports whether h begins before t. If not, older deployments may have dropped off it.
+func (h History) ReachesBackTo(t time.Time) bool { return h[0].CreatedAt.Before(t) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,61 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+)
+
+// withDescription returns h with what a description of the service adds to it.
+// The description may be stale, so it never removes what is known.
+func (h History) withDescription(s LiveService, now time.Time, timeout time.Duration) History {
+	h = slices.Clone(h)
+	stale := len(h) > 0 && s.newest().CreatedAt.Before(h.Last().CreatedAt)
+	for _, listed := range slices.Backward(s.Deployments) { // so that among those of one instant, the primary is last
+		i := h.LastIndexFunc(func(d Deployment) bool { return d.ID == listed.ID })
+		if i < 0 && stale && listed.State != stateCompleted {
+			continue // an old deployment, and this read does not show how it ended
+		}
+		if i < 0 || h[i].Revision != listed.Revision {
+			d := Deployment{ID: listed.ID, Revision: listed.Revision, CreatedAt: listed.CreatedAt}
+			if i >= 0 {
+				d.CreatedAt = now // the id is used again: see [ecsapi.Deployment]
+			}
+			i = h.LastIndexFunc(func(other Deployment) bool { return !other.CreatedAt.After(d.CreatedAt) }) + 1
+			h = slices.Insert(h, i, d)
+		}
+		h[i].updateOutcome(listed, s, now, timeout)
+	}
+
+	// The newest may be gone because it was rolled back, or because the read is stale.
+	last, primary := &h[len(h)-1], s.Primary()
+	switch {
+	case last.Outcome != InProgress || last.ID == primary.ID:
+	case s.primaryIsRollbackTarget() && primary.UpdatedAt.After(last.CreatedAt):
+		last.setOutcome(Failed, primary.Reason)
+	case now.Sub(last.lastSeen) >= timeout:
+		last.setOutcome(Failed, "ECS no longer lists the deployment, and does not say why")
+	}
+	return h
+}
+
+func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now time.Time, timeout time.Duration) {
+	d.lastSeen = now
+	isPrimary := listed.ID == s.Primary().ID
+	switch {
+	case listed.State == stateFailed:
+		d.setOutcome(Failed, listed.Reason)
+	case listed.State == stateCompleted, isPrimary && (!s.PrimaryInProgress() || s.primaryIsRollbackTarget()):
+		d.setOutcome(Succeeded, "")
+	case isPrimary && d.Outcome == InProgress && s.Stalled(now, timeout):
+		d.setStalled(fmt.Sprintf("it stalled with %d of %d tasks running after %s", listed.Running, s.DesiredCount, timeout))
+	}
+}
+
+func (d *Deployment) setOutcome(outcome Outcome, reason string) {
+	d.Outcome, d.Reason, d.Stalled = outcome, reason, false
+}
+
+func (d *Deployment) setStalled(reason string) { d.Outcome, d.Reason, d.Stalled = Failed, reason, true }

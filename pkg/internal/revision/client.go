@@ -1,0 +1,70 @@
+package revision
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// ECS is the calls on task definitions. Package reconcile documents them.
+type ECS interface {
+	Revision(ctx context.Context, ref string) (*ecsapi.Revision, error)
+	Register(ctx context.Context, def taskdef.Definition, tags func() map[string]string) (*ecsapi.Revision, error)
+	Tag(ctx context.Context, revision string, tags map[string]string) error
+	Deregister(ctx context.Context, revision string) error
+}
+
+// A Client is one target's ECS. It lets services that run the same revision share one
+// read of it, and is safe for concurrent use.
+type Client struct {
+	ecs ECS
+
+	mu    sync.Mutex
+	reads map[string]*sharedRead
+}
+
+type sharedRead struct {
+	done     chan struct{}
+	revision *ecsapi.Revision // nil if the read failed
+	at       time.Time
+}
+
+// NewClient returns a Client that calls ecs.
+func NewClient(ecs ECS) *Client { return &Client{ecs: ecs, reads: map[string]*sharedRead{}} }
+
+// ForgetReads is for the start of each sweep. Each service's [Store] keeps what it needs.
+func (c *Client) ForgetReads() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.reads = map[string]*sharedRead{}
+}
+
+// readShared returns a revision and when it was read, which may be earlier in the sweep.
+func (c *Client) readShared(ctx context.Context, arn string) (*ecsapi.Revision, time.Time, error) {
+	c.mu.Lock()
+	read, begun := c.reads[arn]
+	if !begun {
+		read = &sharedRead{done: make(chan struct{})}
+		c.reads[arn] = read
+	}
+	c.mu.Unlock()
+
+	if !begun {
+		defer close(read.done)
+		var err error
+		read.revision, read.at, err = c.read(ctx, arn)
+		return read.revision, read.at, err
+	}
+	if <-read.done; read.revision == nil {
+		return c.read(ctx, arn)
+	}
+	return read.revision, read.at, nil
+}
+
+func (c *Client) read(ctx context.Context, ref string) (*ecsapi.Revision, time.Time, error) {
+	r, err := c.ecs.Revision(ctx, ref)
+	return r, time.Now(), err
+}

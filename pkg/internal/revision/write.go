@@ -1,0 +1,80 @@
+package revision
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// A Registration says what to register.
+type Registration struct {
+	Spec   *spec.Service
+	Commit string
+	// From is the revision that supplies the external fields, compared with Spec.
+	From *Compared
+	Base history.Base
+}
+
+// Register registers a revision, and returns it with any changes that ECS made to the
+// request which normalizing does not foresee.
+func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []taskdef.Change, error) {
+	request := Request(in.Spec, in.From.Revision)
+	sent := taskdef.Normalize(request, taskdef.ScopeOf(in.From.ARN))
+	specHash := sent.Without(in.Spec.External).Hash()
+	tags := newTags(s.key, in.From, specHash, in.Base, in.Commit)
+	// If this request failed before, someone has asked for a retry, so it no longer counts as failed.
+	s.FailedRequests = in.From.FailedRequests().With(s.FailedRequests...).Without(in.From.RequestHash)
+	maps.Copy(tags, s.FailedRequests.Tags())
+
+	described, err := s.client.ecs.Register(ctx, request, func() map[string]string {
+		tags[tagRequestedAt] = timeTagValue(time.Now())
+		return tags
+	})
+	if ecsapi.MayHaveTakenEffect(err) {
+		s.unconfirmedFamily = in.From.Family
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	r := identify(described, s.key)
+	r.sentHash = in.From.RequestHash
+	s.reads[r.ARN], s.undeployed = Read{r, time.Now()}, append(s.undeployed, r.ARN)
+
+	rewritten := taskdef.Diff(r.canonical(), sent)
+	if len(rewritten) > 0 {
+		s.gap = normalizationGap{specHash, rewritten}
+	}
+	return r, rewritten, nil
+}
+
+// Tag adds tags to a revision that has been read, or changes their values.
+func (s *Store) Tag(ctx context.Context, arn string, tags map[string]string) error {
+	if err := s.client.ecs.Tag(ctx, arn, tags); err != nil {
+		return err
+	}
+	r := s.Get(arn)
+	tagged := *r.Revision
+	tagged.Tags = make(map[string]string, len(r.Tags)+len(tags))
+	maps.Copy(tagged.Tags, r.Tags)
+	maps.Copy(tagged.Tags, tags)
+	s.put(arn, identify(&tagged, s.key), time.Now())
+	return nil
+}
+
+// Deregister makes a revision that has been read INACTIVE.
+func (s *Store) Deregister(ctx context.Context, arn string) error {
+	if err := s.client.ecs.Deregister(ctx, arn); err != nil {
+		return err
+	}
+	read := s.reads[arn]
+	r, inactive := *read.Revision, *read.Revision.Revision
+	r.Revision, inactive.Active = &inactive, false
+	s.reads[arn] = Read{&r, read.At}
+	s.DropUndeployed(func(other string) bool { return other == arn })
+	return nil
+}

@@ -1,0 +1,62 @@
+package service
+
+import (
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// An action is one write, or a request for a rollout slot. The zero value is none.
+type action struct {
+	kind    actionKind
+	purpose purpose
+	// arn is the revision to deploy, tag or deregister.
+	arn string
+	// from is the revision that supplies a change's external fields, and base is the
+	// deployment that the change replaces. An update with no from puts back someone
+	// else's revision.
+	from *revision.Compared
+	base history.Base
+	tags map[string]string
+	// failedRequest is the hash to remember when a revision that failed is deregistered.
+	failedRequest string
+
+	// id identifies the write, so that a refusal of it can be remembered.
+	id string
+	// why completes the sentence that reports a tag or a deregistration.
+	why string
+}
+
+// changes returns what a registration or a deployment of the spec changes.
+func (a action) changes() []taskdef.Change {
+	if a.from == nil {
+		return nil
+	}
+	return a.from.Drift
+}
+
+type actionKind uint8
+
+const (
+	noAction actionKind = iota
+	requestSlot
+	registerRevision
+	updateService
+	tagRevision
+	deregisterRevision
+)
+
+// A purpose is what a write is for.
+type purpose uint8
+
+const (
+	// forRollout is a step towards restarting the service. Only it needs a slot.
+	forRollout purpose = iota
+	// forRestore puts back a deploy that we overwrote.
+	forRestore
+	// forDeclaredTags corrects the tags that the spec declares.
+	forDeclaredTags
+	// forCleanup keeps our own revisions and tags in order. If ECS does not allow
+	// it, the service is no worse off.
+	forCleanup
+)

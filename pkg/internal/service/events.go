@@ -1,0 +1,32 @@
+package service
+
+import (
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// report logs something that the pass did, and makes an event of it.
+func (p *pass) report(kind status.EventKind, details *status.EventDetails, text string, fields ...zap.Field) {
+	event := status.Event{Time: time.Now(), Key: p.Spec.Key, Text: text, Kind: kind, Details: details}
+	p.result.Events = append(p.result.Events, event)
+	p.log().Info(text, fields...)
+	p.target.OnEvent(event)
+}
+
+// details describes a write to a revision. The ARN is empty if there is no revision yet.
+func (p *pass) details(arn string, changes []taskdef.Change) *status.EventDetails {
+	details := &status.EventDetails{Revision: ecsapi.RevisionName(arn), Commit: p.Commit, Paths: status.Paths(changes)}
+	if r := p.memory.revisions.Get(arn); r != nil {
+		details.RegisteredBy = r.RegisteredBy
+	}
+	return details
+}
+
+func (p *pass) log() *zap.Logger {
+	return p.target.Logger.With(append(status.KeyFields(p.Spec.Key), zap.String("commit", p.Commit))...)
+}

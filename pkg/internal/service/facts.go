@@ -1,0 +1,122 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// facts are all that a rule may depend on. Rules run only for a service whose live
+// revision ECS has described.
+type facts struct {
+	*serviceFacts
+	live *revision.Compared
+}
+
+// serviceFacts are what is known of a service that has a deployment.
+//
+// Most services need nothing but their live revision, so nothing else is read ahead
+// of time. A rule asks for a fact, and returns the need if it is not here.
+type serviceFacts struct {
+	Input
+	now     time.Time
+	timeout time.Duration
+	hasSlot bool
+	// notBefore is set once a write is in sight. Whatever can change must have been read since.
+	notBefore time.Time
+
+	service history.LiveService
+	// unmetReferences are what the service uses, and the spec would take away.
+	unmetReferences []ecsapi.Reference
+
+	// knownHistory is as much as can be had without a call, and hasFullHistory says
+	// that a rule has asked for the rest.
+	knownHistory   history.History
+	hasFullHistory bool
+	// lastDeploymentChecked says that an earlier pass found that it overwrote nothing.
+	lastDeploymentChecked bool
+
+	// revisions are those that a rule has asked for, by ARN.
+	revisions map[string]revisionRead
+	// familiesRead are those whose latest revision this pass has read.
+	familiesRead []string
+
+	// These are from memory.
+	undeployed, oursAndActive []string
+	unconfirmedFamily         string
+	failedRequests            revision.FailedRequests
+	refusals                  map[string]refusal
+}
+
+type revisionRead struct {
+	revision *revision.Compared // nil if ECS no longer has it
+	at       time.Time
+}
+
+// A need is a fact that has not been read yet. It names one of history, a revision and a family.
+type need struct {
+	history bool
+	// revision must have been read no earlier than notBefore.
+	revision  string
+	notBefore time.Time
+	// family is one whose latest revision may be an undeployed one of ours.
+	family string
+}
+
+// revision returns nil and no need if ECS no longer has it.
+func (f *serviceFacts) revision(arn string) (*revision.Compared, *need) {
+	return f.revisionReadSince(arn, time.Time{})
+}
+
+// freshRevision is for when a revision's tags or status matter, since those can change.
+func (f *serviceFacts) freshRevision(arn string) (*revision.Compared, *need) {
+	return f.revisionReadSince(arn, f.notBefore)
+}
+
+func (f *serviceFacts) revisionReadSince(arn string, notBefore time.Time) (*revision.Compared, *need) {
+	if read, ok := f.revisions[arn]; ok && !read.at.Before(notBefore) {
+		return read.revision, nil
+	}
+	return nil, &need{revision: arn, notBefore: notBefore}
+}
+
+// liveIfRead returns the live revision, or nil if it is gone or has not been supplied.
+// It is for the pass: rules have [facts.live].
+func (f *serviceFacts) liveIfRead() *revision.Compared {
+	return f.revisions[f.service.Primary().Revision].revision
+}
+
+// fullHistory returns the service's deployments, with ECS's history if that is to be had.
+func (f *serviceFacts) fullHistory() (history.History, *need) {
+	if !f.hasFullHistory {
+		return nil, &need{history: true}
+	}
+	return f.knownHistory, nil
+}
+
+// latestRevisionRead returns a need unless the undeployed revisions include any that
+// a crash or a lost reply left as a family's latest.
+func (f *serviceFacts) latestRevisionRead(family string) *need {
+	if slices.Contains(f.familiesRead, family) {
+		return nil
+	}
+	return &need{family: family}
+}
+
+// matchesSpec reports whether ECS has a revision, and it means what the spec does.
+func (f *serviceFacts) matchesSpec(arn string) (bool, *need) {
+	r, need := f.revision(arn)
+	return r != nil && r.MatchesSpec, need
+}
+
+// writable reports whether this pass may write to the service at all.
+func (f *serviceFacts) writable() bool {
+	return !f.Planning && !f.ObserveOnly && f.service.Controller == "ECS" && !f.pause().active
+}
+
+// name returns the service's name as the command line takes it.
+func (f *serviceFacts) name() string { return status.ServiceName(f.Spec.Key) }

@@ -1,0 +1,107 @@
+package service
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// Memory is what one service's passes leave for the next. It saves calls, and stands in
+// for ECS's history where there is none. Losing it is safe.
+type Memory struct {
+	deployments history.Tracker
+	revisions   *revision.Store
+	// liveARN is the live revision at the last read.
+	liveARN string
+	// checkedDeployment is one that succeeded, and was found to have overwritten nothing.
+	checkedDeployment history.Key
+	// unfinishedRollout is one that this process started, and whose result it has yet to report.
+	unfinishedRollout *startedRollout
+	// refusals are by [action.id].
+	refusals map[string]refusal
+}
+
+type startedRollout struct {
+	arn     string
+	details *status.EventDetails
+}
+
+// NewMemory returns an empty Memory for one of the target's services.
+func (t *Target) NewMemory(key spec.Key) *Memory {
+	return &Memory{deployments: history.Tracker{Timeout: t.RolloutTimeout}, revisions: revision.NewStore(t.revisions, key)}
+}
+
+// observe takes in a description of the service, and reports whether its primary is a
+// deployment that had not been seen.
+func (m *Memory) observe(s history.LiveService, now time.Time) (isNew bool) {
+	isNew = m.deployments.Observe(s, now)
+	m.liveARN = s.Primary().Revision
+	m.revisions.DropUndeployed(m.deployments.Observed().Has)
+	return isNew
+}
+
+// supply adds a needed fact to f, and reports whether memory had it. So the facts hold
+// just what the rules have asked for, which is what is worth keeping for the next pass.
+func (m *Memory) supply(f *serviceFacts, n need) bool {
+	if n.history {
+		f.hasFullHistory = m.deployments.HasCurrentRecords(f.service, f.notBefore)
+		return f.hasFullHistory
+	}
+	read, ok := m.revisions.Cached(n.revision)
+	if !ok || read.At.Before(n.notBefore) {
+		return false
+	}
+	f.revisions[n.revision] = revisionRead{m.revisions.Compare(read.Revision, f.Spec), read.At}
+	return true
+}
+
+func (m *Memory) refuse(id string, r refusal) {
+	if m.refusals == nil {
+		m.refusals = map[string]refusal{}
+	}
+	m.refusals[id] = r
+}
+
+// endPass keeps what a pass's last decision found, and drops what the next pass will not
+// need or must not trust.
+func (m *Memory) endPass(f *serviceFacts, d decision) {
+	if live := f.liveIfRead(); live != nil && !f.Spec.Invalid() {
+		m.revisions.RememberStoredForm(live)
+		m.rememberFailures(live, d.verdict)
+	}
+	m.revisions.DropUndeployed(m.deployments.WasDeployed)
+
+	switch {
+	case !f.hasFullHistory, d.stale:
+		m.deployments.DropRecords()
+	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded:
+		// No deploy was overwritten, so drop the cached history.
+		m.checkedDeployment = m.deployments.Observed().Last().Key()
+		m.deployments.DropRecords()
+	}
+	m.deployments.Trim()
+	m.revisions.Prune(func(arn string) bool { _, asked := f.revisions[arn]; return asked }, m.revisionsToKeep())
+	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return f.now.Sub(r.at) >= refusalTTL })
+}
+
+// revisionsToKeep returns the revisions of ours that a later pass will ask about: the
+// failed ones that S6 must deregister, and enough of the latest for one spec for S8 to
+// count repairs. Once they are deregistered, ECS may not say that they are ours.
+func (m *Memory) revisionsToKeep() []string {
+	var failed, latest []string
+	for _, d := range slices.Backward(m.deployments.Observed()) {
+		switch r := m.revisions.Get(d.Revision); {
+		case r == nil || !r.RegisteredByReconciler:
+		case d.Outcome == history.Failed && r.Active:
+			failed = append(failed, d.Revision)
+		case len(latest) == 0, len(latest) <= maxRepairs && r.SameSpec(m.revisions.Get(latest[0])):
+			latest = append(latest, d.Revision)
+		}
+	}
+	return append(failed, latest...)
+}

@@ -1,0 +1,82 @@
+package service
+
+import (
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+)
+
+// These questions about our own rollouts are shared by several rules.
+
+// firstDeploymentWindow is how long after a revision's registration its first deployment
+// is taken to begin, when history does not reach back far enough to show it.
+const firstDeploymentWindow = time.Hour
+
+// isOurRollout reports whether h[i] is a rollout of ours: this process started it, or
+// it is the first deployment of a revision of ours. Later ones are someone else's doing.
+func (f *serviceFacts) isOurRollout(h history.History, i int) (bool, *need) {
+	d := h[i]
+	if d.Update != nil {
+		return !d.Update.Restore, nil
+	}
+	r, need := f.revision(d.Revision)
+	if r == nil || !r.RegisteredByReconciler || h[:i].Has(d.Revision) {
+		return false, need
+	}
+	return h.ReachesBackTo(r.RequestedAt) || d.CreatedAt.Sub(r.RequestedAt) < firstDeploymentWindow, nil
+}
+
+// historyIfLastMayBeOurs returns the full history if the last deployment may be ours
+// and may need attention, and else nil. So a service that is in order costs no call.
+func (f *serviceFacts) historyIfLastMayBeOurs() (history.History, *need) {
+	last := f.knownHistory.Last()
+	r, need := f.revision(last.Revision)
+	if need != nil || last.Update == nil && (r == nil || !r.RegisteredByReconciler) {
+		return nil, need
+	}
+	if last.Outcome == history.Succeeded && (!f.writable() || f.now.Sub(last.CreatedAt) >= restoreWindow || f.lastDeploymentChecked) {
+		return nil, nil
+	}
+	return f.fullHistory()
+}
+
+// ourLastRollout returns the service's last deployment if it is a rollout of ours,
+// and else nil. It may also return nil for one that succeeded.
+func (f *serviceFacts) ourLastRollout() (*history.Deployment, *need) {
+	h, need := f.historyIfLastMayBeOurs()
+	if h == nil {
+		return nil, need
+	}
+	if ours, need := f.isOurRollout(h, len(h)-1); !ours {
+		return nil, need
+	}
+	return new(h.Last()), nil
+}
+
+// A rolloutState is how the service's last deployment counts for the budget.
+type rolloutState uint8
+
+const (
+	noRollout     rolloutState = iota // it is someone else's, or succeeded
+	rolloutActive                     // it is ours, and in progress or being rolled back
+	rolloutFailed                     // it is ours, and has failed
+)
+
+// rolloutState counts a rollback as active: the service is still in flux, and by its
+// end the rollouts beside it have shown whether they fail too.
+func (f *serviceFacts) rolloutState() (rolloutState, *need) {
+	switch d, need := f.ourLastRollout(); {
+	case d == nil:
+		return noRollout, need
+	case d.Outcome == history.InProgress || f.rollbackUnderWay():
+		return rolloutActive, nil
+	case d.Outcome == history.Failed:
+		return rolloutFailed, nil
+	default:
+		return noRollout, nil
+	}
+}
+
+func (f *serviceFacts) rollbackUnderWay() bool {
+	return f.service.RollingBack() && !f.service.Stalled(f.now, f.timeout)
+}

@@ -1,0 +1,167 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// maxSteps ends a pass that a fault in the rules would keep writing.
+const maxSteps = 32
+
+// Input is what one pass works from.
+type Input struct {
+	Spec *spec.Service
+	// Commit and FetchedAt are of the specs that Spec is among.
+	Commit    string
+	FetchedAt time.Time
+	// ObserveOnly says that the mode is observe, and Planning that this is a plan.
+	ObserveOnly, Planning bool
+	// Retry says that a person has asked for another try.
+	Retry bool
+}
+
+// A Job is one pass to make.
+type Job struct {
+	Input
+	Budget Budget
+	// Memory is the service's. No other pass may be using it.
+	Memory *Memory
+}
+
+// Budget is what a pass asks before each write. See [budget.Pass].
+type Budget interface {
+	HadSlot() bool
+	MayWrite() (*budget.Hold, error)
+	MayRollOut(budget.RolloutRequest) (*budget.Hold, error)
+}
+
+// A pass reconciles one service once.
+type pass struct {
+	Input
+	target *Target
+	budget Budget
+	memory *Memory
+
+	// service is the latest description. It is nil if there is no such service.
+	service                *ecsapi.Service
+	startedAt, describedAt time.Time
+	// notBefore, hasSlot and familiesRead go into the facts.
+	notBefore    time.Time
+	hasSlot      bool
+	familiesRead []string
+	readiness    updateReadiness
+
+	// facts are those of the last decision. They are nil if the service has no deployment.
+	facts *serviceFacts
+	// hold is the budget's, if it ended the pass.
+	hold *budget.Hold
+	// result is filled in as the pass goes.
+	result Result
+}
+
+// Reconcile makes one pass, which begins with the service's description in a batch.
+func (t *Target) Reconcile(ctx context.Context, job Job, batch *Batch) Result {
+	p := &pass{Input: job.Input, target: t, budget: job.Budget, memory: job.Memory, startedAt: batch.startedAt}
+	var d decision
+	err := recoverPanic(t.Logger, func() (err error) {
+		d, err = p.run(ctx, batch)
+		return err
+	})
+	return p.finish(ctx, d, err)
+}
+
+func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
+	switch {
+	case p.target.ECS == nil:
+		return decision{verdict: unknownTarget(p.Spec)}, nil
+	case !slices.Contains(batch.names, p.Spec.Key.Name):
+		// Its spec is invalid. Memory stays as it is, or a typo in a shared template
+		// would cost a read of every revision.
+		return decision{}, nil
+	}
+	if err := p.readFromBatch(ctx, batch); err != nil {
+		return decision{}, err
+	}
+	d, err := p.decideAndAct(ctx)
+	if err != nil {
+		return d, err
+	}
+	if p.facts == nil {
+		// Whatever is created under this name later is another service.
+		*p.memory = *p.target.NewMemory(p.Spec.Key)
+		return d, nil
+	}
+	p.memory.endPass(p.facts, d)
+	p.result.Live = p.facts.describeLive()
+	return d, nil
+}
+
+// decideAndAct makes one write after another, until there is nothing to do now.
+func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
+	for range maxSteps {
+		d, err := p.decide(ctx)
+		if err != nil || d.action.kind == noAction {
+			return d, err
+		}
+		if allowed, err := p.askBudget(d); !allowed {
+			return d, err
+		}
+		if d.action.kind == requestSlot {
+			p.hasSlot, p.notBefore = true, p.startedAt
+			continue
+		}
+		fresh, err := p.refresh(ctx, d.action)
+		if fresh {
+			err = p.act(ctx, d.action)
+		}
+		if err != nil {
+			return d, err
+		}
+	}
+	return decision{}, fmt.Errorf("%w: the pass was still busy after %d steps; please report it", errInternal, maxSteps)
+}
+
+// decide supplies what the decision needs, from memory or else from ECS, until it needs nothing more.
+func (p *pass) decide(ctx context.Context) (decision, error) {
+	service, ok := history.AsLive(p.service)
+	if !ok {
+		p.facts = nil
+		return decision{verdict: withoutLiveRevision(p.Spec.Key, p.service)}, nil
+	}
+	for {
+		p.facts = p.newFacts(service)
+		d, need := decide(p.facts)
+		for need != nil && p.memory.supply(p.facts, *need) {
+			d, need = decide(p.facts)
+		}
+		if need == nil {
+			p.reportRolloutResult(p.facts.knownHistory)
+			return d, nil
+		}
+		if err := p.read(ctx, *need); err != nil {
+			return decision{}, err
+		}
+	}
+}
+
+// askBudget reports whether the decision's action may go ahead. In a plan it never may.
+func (p *pass) askBudget(d decision) (allowed bool, err error) {
+	if d.action.purpose == forRollout {
+		request := budget.RolloutRequest{LastRolloutFailed: d.rollout == rolloutFailed, IsSelf: p.target.IsSelf(p.service)}
+		if p.Planning {
+			p.result.PlannedRollout = &request
+			return false, nil
+		}
+		p.hold, err = p.budget.MayRollOut(request)
+	} else {
+		p.hold, err = p.budget.MayWrite()
+	}
+	return p.hold == nil && err == nil, err
+}

@@ -1,0 +1,115 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+)
+
+func (p *pass) readFromBatch(ctx context.Context, b *Batch) error {
+	switch {
+	case errors.Is(b.err, ecsapi.ErrDenied) && len(b.names) > 1:
+		// One service that IAM keeps from us has the whole call denied, so each asks alone.
+		return p.readService(ctx)
+	case b.err != nil:
+		return b.err
+	default:
+		return p.observe(ctx, b.services[p.Spec.Key.Name])
+	}
+}
+
+func (p *pass) readService(ctx context.Context) error {
+	key := p.Spec.Key
+	services, err := p.target.ECS.Services(ctx, key.Cluster, []string{key.Name})
+	if err != nil {
+		return err
+	}
+	return p.observe(ctx, services[key.Name])
+}
+
+// observe takes in a description of the service, and reads its live revision if need be.
+func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
+	p.service, p.describedAt = described, time.Now()
+	service, ok := history.AsLive(described)
+	if !ok {
+		return nil
+	}
+	store, arn := p.memory.revisions, service.Primary().Revision
+	previous := store.Get(p.memory.liveARN)
+	isNew := p.memory.observe(service, p.describedAt)
+	if store.Get(arn) == nil || store.TagsExpired(arn, p.Spec, p.describedAt) {
+		if err := p.read(ctx, need{revision: arn}); err != nil {
+			return err
+		}
+	}
+	if isNew && p.isImageDeploy(previous, store.Get(arn)) {
+		p.result.ImageDeploys++
+	}
+	return nil
+}
+
+// isImageDeploy reports whether someone else replaced one live revision with another,
+// and changed only what git does not own.
+func (p *pass) isImageDeploy(previous, live *revision.Revision) bool {
+	return previous != nil && live != nil && !live.RegisteredByReconciler && p.memory.deployments.Observed().Last().Update == nil &&
+		previous.DiffersOnlyInExternalFields(live, p.Spec)
+}
+
+// read gets a fact from ECS, and puts it in memory.
+func (p *pass) read(ctx context.Context, n need) error {
+	p.readiness = p.readiness.afterCall()
+	switch {
+	case n.history:
+		return p.readHistory(ctx, p.facts.service)
+	case n.family != "":
+		p.familiesRead = append(p.familiesRead, n.family)
+		return p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
+	default:
+		return p.memory.revisions.Read(ctx, n.revision, !p.notBefore.IsZero())
+	}
+}
+
+func (p *pass) readHistory(ctx context.Context, service history.LiveService) error {
+	records, err := p.target.ECS.History(ctx, service.Service)
+	if errors.Is(err, ecsapi.ErrNoHistory) {
+		p.target.warnNoHistory.Do(func() {
+			p.target.Logger.Warn("deployment history is unavailable, so rollbacks and overwritten deploys are known only while this process runs",
+				zap.String("target", p.Spec.Key.Target), zap.Error(err))
+		})
+	} else if err != nil {
+		return err
+	}
+	p.memory.deployments.SetRecords(records, service, time.Now())
+	return nil
+}
+
+// newFacts returns what a decision starts from: the description, the live revision if
+// memory has it, and the small things that memory holds.
+func (p *pass) newFacts(service history.LiveService) *serviceFacts {
+	m := p.memory
+	f := &serviceFacts{
+		Input: p.Input, now: time.Now(), timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
+		service: service, knownHistory: m.deployments.History(service, p.notBefore),
+		revisions: map[string]revisionRead{}, familiesRead: p.familiesRead,
+		undeployed: m.revisions.Undeployed(), unconfirmedFamily: m.revisions.UnconfirmedFamily(),
+		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
+	}
+	f.Retry = p.retryPending()
+	f.lastDeploymentChecked = f.knownHistory.Last().ID == m.checkedDeployment.ID && m.deployments.Observed().Last().Key() == m.checkedDeployment
+	for _, d := range f.knownHistory {
+		if m.revisions.IsOursAndActive(d.Revision) {
+			f.oursAndActive = append(f.oursAndActive, d.Revision)
+		}
+	}
+	m.supply(f, need{revision: service.Primary().Revision})
+	if live := f.liveIfRead(); live != nil {
+		f.unmetReferences = unmetReferences(service.References, p.Spec, live)
+	}
+	return f
+}

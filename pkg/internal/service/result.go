@@ -1,0 +1,126 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// A Result is what a pass found out and did.
+type Result struct {
+	// Verdict is zero if the pass was interrupted, which says nothing about the service.
+	Verdict status.Verdict
+	// Err is why the pass ended early.
+	Err error
+	// Live is nil unless the live revision was compared with the spec.
+	Live *Live
+	// Events are the writes that the pass made, and the results of rollouts.
+	Events []status.Event
+	// ImageDeploys counts new deploys by others that changed only what they own.
+	ImageDeploys int
+	Next         Next
+
+	// Answered says that ECS described the service.
+	Answered bool
+	// RollingOut says that a rollout of ours is running or being rolled back. After an
+	// error, it says that this pass may have started one.
+	RollingOut bool
+	// PlannedRollout is what a plan would have asked the budget for, if anything.
+	PlannedRollout *budget.RolloutRequest
+	// RetryPending says that [Input.Retry] has not been used up.
+	RetryPending bool
+}
+
+// Next is what a service is waiting for when its pass ends without an error.
+type Next uint8
+
+// The choices of [Next].
+const (
+	// Nothing is under way in ECS. If the budget holds the service, it will wake it.
+	Nothing Next = iota
+	// WaitForECS is for a deployment, a rollback or a stale read to pass. A write may follow.
+	WaitForECS
+	// FollowRollout is for our rollout to end. There is nothing left to send.
+	FollowRollout
+)
+
+// Live is the live revision, and how it compares with the spec.
+type Live struct {
+	// Revision is family:number.
+	Revision, RegisteredBy string
+	// Family is where the spec registers.
+	Family     string
+	Images     []revision.Image
+	Attributes []string
+	Changes    []taskdef.Change
+	// Problems are those that show only once what others own is merged into the spec.
+	Problems  []spec.Problem
+	Warnings  []string
+	CheckedAt time.Time
+}
+
+// Interrupted reports whether the pass was cancelled, or its spec changed under it.
+func (r Result) Interrupted() bool { return r.Verdict.IsZero() }
+
+// RolloutFailed reports whether the spec was deployed and failed.
+func (r Result) RolloutFailed() bool { return isRolloutFailure(r.Verdict) }
+
+// finish completes the result of a pass that ended in a decision, or an error.
+func (p *pass) finish(ctx context.Context, d decision, err error) Result {
+	r := p.result
+	r.Err, r.Answered = err, p.service != nil
+	// A rollout that is already running takes the place of the retry.
+	r.RetryPending = p.retryPending() && d.verdict.State() != status.RollingOut
+	if err == nil {
+		r.RollingOut, r.Next = d.rollout == rolloutActive, p.next(d)
+	}
+
+	switch {
+	case err != nil && ctx.Err() != nil, errors.Is(err, budget.ErrSpecChanged):
+		r.Verdict = status.Verdict{}
+	case p.Spec.Invalid():
+		r.Verdict = firstError(status.InvalidSpec, p.Spec.Problems)
+	case err != nil:
+		r.Verdict = failedPass(err)
+	case p.hold != nil && !p.hold.Verdict.IsZero():
+		r.Verdict = p.hold.Verdict
+	default:
+		r.Verdict = d.verdict
+	}
+	return r
+}
+
+func (p *pass) next(d decision) Next {
+	switch code := d.verdict.Code; {
+	case d.verdict.State() == status.RollingOut && !d.stale:
+		return FollowRollout
+	case d.rollout == rolloutActive, d.stale && p.facts.hasFullHistory, code == status.WaitingForDeployment, code == status.WaitingForRollback:
+		return WaitForECS
+	default:
+		return Nothing
+	}
+}
+
+// describeLive returns nil if the live revision is gone, or the spec is invalid.
+func (f *serviceFacts) describeLive() *Live {
+	live := f.liveIfRead()
+	if live == nil || f.Spec.Invalid() {
+		return nil
+	}
+	problems := slices.Clone(live.Problems)
+	for i := range problems {
+		// ECS has accepted whatever is in sync.
+		problems[i].Warning = problems[i].Warning || live.MatchesSpec
+	}
+	return &Live{
+		Revision: live.Name(), RegisteredBy: live.RegisteredBy, Family: live.Family, Images: live.Images, Attributes: live.Attributes,
+		Changes: live.Changes(), Problems: problems, Warnings: warnings(f.service, live), CheckedAt: f.now,
+	}
+}

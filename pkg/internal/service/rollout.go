@@ -1,0 +1,58 @@
+package service
+
+import (
+	"fmt"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// changePending is what is left: the spec differs, and no rule stands in its way.
+func changePending(f facts) (status.Verdict, *need) {
+	return status.Because(status.ChangePending, "%s; `apply` or the daemon rolls the spec out", f.difference()), nil
+}
+
+// rollOut returns the next step of a rollout. The steps are to clean up, get a slot,
+// register a revision unless one can be reused, and deploy it.
+func rollOut(f facts, d decision) (action, *need) {
+	if f.hasSlot {
+		switch ready, need := f.reusableRevision(f.live); {
+		case need != nil:
+			return action{}, need
+		case ready != nil:
+			return f.deploy(ready, f.live, forRollout), nil
+		}
+	}
+	switch cleanup, need := cleanUp(f, d); {
+	case need != nil || cleanup.kind != noAction:
+		return cleanup, need
+	case !f.hasSlot:
+		return action{kind: requestSlot, purpose: forRollout}, nil
+	default:
+		return f.register(f.live, forRollout), nil
+	}
+}
+
+// register registers the spec, with the external fields of a revision.
+func (f facts) register(from *revision.Compared, why purpose) action {
+	return action{kind: registerRevision, purpose: why, from: from, base: f.service.AsBase(), id: from.RequestHash}
+}
+
+// deploy points the service at r, which was registered on top of from. If r's tags do
+// not yet show it as ours, they are corrected first.
+func (f facts) deploy(r, from *revision.Compared, why purpose) action {
+	if !r.RegisteredByReconciler {
+		if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); !f.wasRefused(retag.id) {
+			return retag
+		}
+	}
+	return action{kind: updateService, purpose: why, arn: r.ARN, from: from, base: f.service.AsBase(), id: from.RequestHash}
+}
+
+// difference says how far the live revision is from the spec.
+func (f facts) difference() string {
+	if n := len(f.live.Changes()); n > 0 {
+		return fmt.Sprintf("%s differs from the spec in %s", f.live.Name(), status.Count(n, "field"))
+	}
+	return f.live.Name() + " failed to roll out"
+}

@@ -1,0 +1,87 @@
+package service
+
+import "github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+
+// rules are the whole decision. The first whose check applies gives the service's
+// state, and its write column says what, if anything, to write next.
+var rules = []rule{
+	{overwroteDeploy, restoreDeploy}, // S2   before all else
+	{invalidSpec, writeNothing},      // S11  invalid
+	{undeployableSpec, writeNothing}, // S6   invalid
+	{otherController, writeNothing},  // S12  unsupported
+	{pausedByTag, writeNothing},      // S10  paused
+	{followRollout, cleanUp},         // S4   rolling_out, failed
+	{failedBefore, cleanUp},          // S5   failed
+	{rolloutRefused, cleanUp},        // S5   failed
+	{inSync, cleanUp},                // S1   in_sync
+	{tagsRefused, cleanUp},           // S1   failed
+	{tagsDiffer, updateTags},         // S1   drifted
+	{staleRead, writeNothing},        // S4   waiting
+	{rolledBackByHand, cleanUp},      // S8   contested
+	{repairedTooOften, cleanUp},      // S8   contested
+	{observeMode, writeNothing},      // S1   drifted
+	{outdatedSpecs, cleanUp},         // S11  waiting
+	{otherDeployment, cleanUp},       // S3   waiting
+	{changePending, rollOut},         //      drifted; the budget (S9) may still hold it
+}
+
+// A rule's functions return a need in place of a result if they lack a fact.
+type rule struct {
+	// check returns the zero verdict if the rule does not apply.
+	check func(facts) (status.Verdict, *need)
+	// write is given the decision so far, which lacks only its action.
+	write func(facts, decision) (action, *need)
+}
+
+// notApplicable is the verdict of a check that does not apply.
+var notApplicable status.Verdict
+
+// A decision is a service's state, and at most one thing to do about it.
+type decision struct {
+	verdict status.Verdict
+	action  action
+	rollout rolloutState
+	// stale says that ECS's answers are known to be out of date.
+	stale bool
+}
+
+// decide changes nothing and does no I/O. If it returns a need, the pass supplies
+// that fact and asks again.
+func decide(known *serviceFacts) (decision, *need) {
+	live, need := known.freshRevision(known.service.Primary().Revision)
+	if need != nil {
+		return decision{}, need
+	}
+	if live == nil {
+		return known.newDecision(liveRevisionNotFound(known.service))
+	}
+
+	f := facts{known, live}
+	for _, rule := range rules {
+		verdict, need := rule.check(f)
+		if need != nil {
+			return decision{}, need
+		}
+		if verdict.IsZero() {
+			continue
+		}
+		d, need := f.newDecision(verdict)
+		if need == nil {
+			d.action, need = rule.write(f, d)
+		}
+		return d, need
+	}
+	panic("no rule applies, though the last always does")
+}
+
+// newDecision adds to a verdict what the budget and the loop need to know, whichever rule gave it.
+func (f *serviceFacts) newDecision(verdict status.Verdict) (decision, *need) {
+	rollout, need := f.rolloutState()
+	if need != nil {
+		return decision{}, need
+	}
+	stale, need := f.isStale()
+	return decision{verdict: verdict, rollout: rollout, stale: stale}, need
+}
+
+func writeNothing(facts, decision) (action, *need) { return action{}, nil }

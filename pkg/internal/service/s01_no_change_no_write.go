@@ -1,0 +1,65 @@
+package service
+
+import (
+	"fmt"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// S1: no change, no write. Declared tags are corrected in place, since a revision
+// for their sake would restart the service.
+
+func inSync(f facts) (status.Verdict, *need) {
+	if ok, need := f.needsNoRollout(); !ok || len(f.live.WrongTags()) > 0 {
+		return notApplicable, need
+	}
+	return status.Because(status.MatchesSpec, "%s matches the spec", f.live.Name()), nil
+}
+
+func tagsRefused(f facts) (status.Verdict, *need) {
+	if ok, need := f.needsNoRollout(); !ok {
+		return notApplicable, need
+	}
+	return f.refusedRequest(f.declaredTagsID()), nil
+}
+
+func tagsDiffer(f facts) (status.Verdict, *need) {
+	if ok, need := f.needsNoRollout(); !ok || len(f.live.WrongTags()) == 0 {
+		return notApplicable, need
+	}
+	if f.ObserveOnly {
+		return observeMode(f)
+	}
+	return status.Because(status.TagsDiffer, "%s; the tags can be mended in place, with no deployment", f.difference()), nil
+}
+
+func updateTags(f facts, d decision) (action, *need) {
+	if !f.writable() || d.stale {
+		return action{}, nil
+	}
+	return action{kind: tagRevision, purpose: forDeclaredTags, arn: f.live.ARN, tags: f.live.WrongTags(), id: f.declaredTagsID(), why: "as the spec declares"}, nil
+}
+
+func (f facts) declaredTagsID() string { return fmt.Sprint("tag ", f.live.ARN, f.live.Changes()) }
+
+// needsNoRollout reports whether the live revision matches the spec, and is not a
+// failed one of ours that someone has asked to retry.
+func (f facts) needsNoRollout() (bool, *need) {
+	if !f.live.MatchesSpec || !f.Retry {
+		return f.live.MatchesSpec, nil
+	}
+	d, need := f.ourLastRollout()
+	if need != nil {
+		return false, need
+	}
+	return d == nil || d.Outcome != history.Failed || d.Revision != f.live.ARN, nil
+}
+
+// observeMode reports drift, and never writes.
+func observeMode(f facts) (status.Verdict, *need) {
+	if !f.ObserveOnly {
+		return notApplicable, nil
+	}
+	return status.Because(status.ObserveMode, "%s; the mode is observe, so update the spec to accept that, or enforce it", f.difference()), nil
+}

@@ -1,0 +1,95 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+)
+
+// overwrittenBy returns the deploy that h[i] overwrote, if we sent h[i] and there is one.
+// With P the deployment that we built on and R ours:
+//
+//	P R                   nothing
+//	P Q R                 Q
+//	P Q1 Q2 R             Q2, the last
+//	P Q(failed) R         nothing: ECS had rolled Q back
+//	P Q1 Q2(failed) R     Q1 if it had succeeded, since ECS went back to it
+//	P Q P R               nothing: someone rolled Q back by hand
+//	P Q R0(ours) R        Q: the other copy of us carried it, and we did not
+func (f facts) overwrittenBy(h history.History, i int) (*history.Deployment, *need) {
+	base, need := f.baseOf(h, i)
+	if base == nil {
+		return nil, need
+	}
+	// After a failure, ECS goes back to the last deployment that succeeded.
+	rolledBack := false
+	for j, d := range slices.Backward(h[:i]) {
+		switch {
+		case rolledBack && d.Outcome != history.Succeeded:
+		case ecsapi.RevisionName(d.Revision) == base.Revision, h[:j+1].EndsBefore(*base):
+			return nil, nil
+		case d.Outcome == history.Failed:
+			rolledBack = true
+		default:
+			switch ours, need := f.sentByAnyCopy(h, j, *base); {
+			case need != nil:
+				return nil, need
+			case !ours:
+				return &d, nil
+			}
+			rolledBack = false
+		}
+	}
+	return nil, nil
+}
+
+// sentByAnyCopy reports whether h[j] is an update by this process, or a rollout by
+// another copy of us.
+func (f facts) sentByAnyCopy(h history.History, j int, base history.Base) (bool, *need) {
+	d := h[j]
+	if d.Update != nil || h[:j].JustRestored(d) {
+		return true, nil
+	}
+	if ours, need := f.isOurRollout(h, j); !ours {
+		return false, need
+	}
+	r, need := f.revision(d.Revision)
+	if r == nil {
+		return false, need
+	}
+	// Across a gap, someone's rollback to an old revision of ours looks like its first
+	// deployment. Only its age tells them apart.
+	return !h.MayHaveGapBefore(j) || r.RequestedAt.After(base.CreatedAt) || d.CreatedAt.Sub(r.RequestedAt) < time.Minute, nil
+}
+
+// baseOf returns what h[i] was built on, or nil if we did not send it. Tags count only
+// together with ECS's history: without that, someone's rollback to a revision of ours
+// would look like its first deployment, and we would bring back what they rolled back.
+func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
+	if update := h[i].Update; update != nil {
+		return &update.Base, nil
+	}
+	if h.MayHaveGapBefore(i) {
+		return nil, nil
+	}
+	if ours, need := f.isOurRollout(h, i); !ours {
+		return nil, need
+	}
+	r, need := f.revision(h[i].Revision)
+	if r == nil {
+		return nil, need
+	}
+	return &r.Base, nil
+}
+
+// wasUndoneByRestore reports whether h[i] is a rollout of ours that overwrote a deploy,
+// and the next deployment put that deploy back.
+func (f facts) wasUndoneByRestore(h history.History, i int) (bool, *need) {
+	if !h.GoesBackAfter(i) {
+		return false, nil
+	}
+	overwritten, need := f.overwrittenBy(h, i)
+	return overwritten != nil && overwritten.Revision == h[i+1].Revision, need
+}

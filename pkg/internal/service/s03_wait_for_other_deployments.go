@@ -1,0 +1,34 @@
+package service
+
+import (
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// otherDeployment is S3: nobody's rollout is interrupted.
+//
+//	someone else's rollout   wait
+//	any rollback             wait, ours included
+//	our own rollout          go ahead: the spec that it was for is gone
+//	stalled                  go ahead: see [history.LiveService.Stalled]
+func otherDeployment(f facts) (status.Verdict, *need) {
+	ours, need := f.ourRolloutIsInProgress()
+	switch s := f.service; {
+	case need != nil, s.Stalled(f.now, f.timeout):
+		return notApplicable, need
+	case s.RollingBack():
+		return status.Because(status.WaitingForRollback, "ECS is rolling the service back; this goes ahead when that is over"), nil
+	case s.PrimaryInProgress() && !ours:
+		return status.Because(status.WaitingForDeployment, "someone else's deployment of %s is rolling out; this goes ahead when that is over", f.live.Name()), nil
+	}
+	return notApplicable, nil
+}
+
+func (f facts) ourRolloutIsInProgress() (bool, *need) {
+	d, need := f.ourLastRollout()
+	if d == nil || d.Outcome != history.InProgress {
+		return false, need
+	}
+	// Across a gap, someone's rollback to a revision of ours looks like our rollout.
+	return d.Update != nil || !f.knownHistory.MayHaveGapBefore(len(f.knownHistory)-1), nil
+}

@@ -1,0 +1,105 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// S4: the result is true.
+
+const retryAdvice = "change the spec, or run `ecsreconciler apply --retry %s`"
+
+// followRollout goes by our own deployment, since a service looks just as stable after
+// a rollback as after a success.
+func followRollout(f facts) (status.Verdict, *need) {
+	d, need := f.ourLastRollout()
+	if d == nil {
+		return notApplicable, need
+	}
+	if matches, need := f.matchesSpec(d.Revision); !matches {
+		return notApplicable, need
+	}
+	name, primary := ecsapi.RevisionName(d.Revision), f.service.Primary()
+	switch {
+	case d.Outcome == history.InProgress && primary.Revision != d.Revision:
+		return status.Because(status.DeploymentNotListed, "ECS does not list our deployment of %s just now; nothing is written until it or its history does", name), nil
+	case d.Outcome == history.InProgress:
+		return status.Because(status.RolloutInProgress, "%s is rolling out, with %d of %s running", name, primary.Running, status.Count(f.service.DesiredCount, "task")), nil
+	case d.Outcome == history.Failed && primary.Revision == d.Revision && !f.Retry:
+		return f.failedDeployment(*d), nil
+	}
+	return notApplicable, nil
+}
+
+// failedDeployment returns the verdict on a deployment of the spec that failed.
+func (f facts) failedDeployment(d history.Deployment) status.Verdict {
+	code, what := status.RolloutFailed, "failed"
+	switch {
+	case f.service.RollingBack():
+		code, what = status.RollingBack, "is being rolled back"
+	case f.live.ARN != d.Revision:
+		code, what = status.RolledBack, "was rolled back"
+	case d.Stalled:
+		code = status.RolloutStalled
+	}
+	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, status.Quote(d.Reason), f.name())
+}
+
+// isRolloutFailure reports whether a verdict says that the spec was deployed and failed,
+// and not that ECS refused a request.
+func isRolloutFailure(v status.Verdict) bool {
+	return slices.Contains([]status.Code{status.RolloutFailed, status.RolloutStalled, status.RollingBack, status.RolledBack, status.FailedBefore}, v.Code)
+}
+
+// staleRead holds a change while ECS's answers disagree.
+func staleRead(f facts) (status.Verdict, *need) {
+	if _, need := f.fullHistory(); need != nil {
+		return notApplicable, need
+	}
+	if stale, need := f.isStale(); !stale {
+		return notApplicable, need
+	}
+	return status.Because(status.StaleRead, "ECS's description of the service and its deployment history disagree; this goes ahead when they have caught up"), nil
+}
+
+// isStale reports whether the facts are known to be out of date. That includes ECS's
+// history lacking our last deployment, and so perhaps one that it overwrote.
+func (f *serviceFacts) isStale() (bool, *need) {
+	switch h := f.knownHistory; {
+	case h.Contradicts(f.service, f.now, f.timeout):
+		return true, nil
+	case !h.Lags(f.now, f.timeout):
+		return false, nil
+	case h.Last().Update != nil:
+		return true, nil
+	default:
+		return f.isOurRollout(h, len(h)-1)
+	}
+}
+
+// reportRolloutResult reports the end of the rollout that this process started, once h shows it.
+func (p *pass) reportRolloutResult(h history.History) {
+	rollout := p.memory.unfinishedRollout
+	if rollout == nil {
+		return
+	}
+	i := h.LastIndexOf(rollout.arn)
+	if i < 0 {
+		return
+	}
+	switch name := rollout.details.Revision; h[i].Outcome {
+	case history.InProgress:
+		return
+	case history.Succeeded:
+		p.report(status.EventRolloutSucceeded, rollout.details, "rolled out "+name)
+	case history.Failed:
+		p.report(status.EventRolloutFailed, rollout.details, fmt.Sprintf("the rollout of %s failed: %s", name, status.Quote(h[i].Reason)))
+	case history.Superseded:
+		p.report(status.EventRolloutSuperseded, rollout.details, fmt.Sprintf("the rollout of %s was superseded", name))
+	}
+	p.memory.unfinishedRollout = nil
+}

@@ -1,0 +1,129 @@
+package service
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// S6: no litter. CI often clones a family's latest revision, so one of ours that will
+// never run must not be left there.
+
+// cleanUp returns the next write that keeps our revisions and tags in order, if one is called for.
+func cleanUp(f facts, d decision) (action, *need) {
+	if !f.writable() || d.stale {
+		return action{}, nil
+	}
+	if f.unconfirmedFamily != "" {
+		if need := f.latestRevisionRead(f.unconfirmedFamily); need != nil {
+			return action{}, need
+		}
+	}
+	abandoned, need := f.deregisterAbandoned(d.verdict)
+	if need != nil {
+		return action{}, need
+	}
+	finished, need := f.deregisterFailedOrUndone()
+	if need != nil {
+		return action{}, need
+	}
+	for _, a := range slices.Concat(abandoned, finished, f.recordOnLiveRevision(d.verdict)) {
+		if !f.wasRefused(a.id) {
+			return a, nil
+		}
+	}
+	return action{}, nil
+}
+
+// deregisterAbandoned is for our revisions that were never deployed, and will not be.
+func (f facts) deregisterAbandoned(v status.Verdict) ([]action, *need) {
+	// A request that ECS refused is tried again, with the same revision.
+	changeIsToCome := v.State() == status.Drifted || v.State() == status.Waiting || v.State() == status.Failed && !isRolloutFailure(v)
+	var actions []action
+	for _, arn := range f.undeployed {
+		r, need := f.freshRevision(arn)
+		if need != nil {
+			return nil, need
+		}
+		if r == nil || !r.Active {
+			continue
+		}
+		switch h, need := f.fullHistory(); {
+		case need != nil:
+			return nil, need
+		case h.Has(arn), changeIsToCome && f.canReuse(r, f.live):
+		case !r.RegisteredByThisProcess() && r.RequestedAt.After(f.FetchedAt): // another copy may be about to deploy it
+		default:
+			actions = append(actions, deregister(arn, "which was never deployed"))
+		}
+	}
+	return actions, nil
+}
+
+// deregisterFailedOrUndone is for our revisions that the service has left behind. To save
+// calls it looks only at those in memory, which includes any that we were following.
+func (f facts) deregisterFailedOrUndone() ([]action, *need) {
+	var actions []action
+	h := f.knownHistory
+	for i, d := range slices.Backward(h) {
+		stillUsed := f.service.Lists(d.Revision) || h[i+1:].Has(d.Revision)
+		if stillUsed || !slices.Contains(f.oursAndActive, d.Revision) || d.Outcome != history.Failed && !h.GoesBackAfter(i) {
+			continue
+		}
+		more, need := f.deregisterAfter(i)
+		if need != nil {
+			return nil, need
+		}
+		actions = append(actions, more...)
+	}
+	return actions, nil
+}
+
+// deregisterAfter returns the writes that clear away the revision of one deployment, if
+// ECS's history confirms that this was its only one, and was ours.
+func (f facts) deregisterAfter(i int) ([]action, *need) {
+	h, need := f.fullHistory()
+	if need != nil || h[:i].Has(h[i].Revision) {
+		return nil, need
+	}
+	if ours, need := f.isOurRollout(h, i); !ours {
+		return nil, need
+	}
+	if h[i].Outcome != history.Failed {
+		if undone, need := f.wasUndoneByRestore(h, i); !undone {
+			return nil, need
+		}
+		return []action{deregister(h[i].Revision, "which was taken back")}, nil
+	}
+	r, need := f.revision(h[i].Revision)
+	if r == nil {
+		return nil, need
+	}
+	// The failure is recorded first, since ECS need not describe an INACTIVE revision.
+	a := deregister(r.ARN, "which failed")
+	a.failedRequest = cmp.Or(r.SourceHash(), r.ContentHash())
+	return append(f.recordFailure(a.failedRequest), a), nil
+}
+
+// recordOnLiveRevision puts what only this process knows into tags, so that a restart or
+// a plan knows it too: how ECS stores the spec (S7), and that the spec failed (S5).
+func (f facts) recordOnLiveRevision(v status.Verdict) []action {
+	if tags := f.live.StoredFormTags(); tags != nil {
+		return []action{recordInTags(f.live, tags, "with how ECS stores the spec")}
+	}
+	if isRolloutFailure(v) && !f.live.MatchesSpec && !f.service.PrimaryInProgress() { // a deployer may have dropped the tag
+		return f.recordFailure(f.live.RequestHash)
+	}
+	return nil
+}
+
+func deregister(arn, why string) action {
+	return action{kind: deregisterRevision, purpose: forCleanup, arn: arn, why: why, id: "deregister " + arn}
+}
+
+func recordInTags(r *revision.Compared, tags map[string]string, why string) action {
+	return action{kind: tagRevision, purpose: forCleanup, arn: r.ARN, tags: tags, why: why, id: "record " + r.ARN + " " + why}
+}

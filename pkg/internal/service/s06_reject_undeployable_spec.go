@@ -1,0 +1,76 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// undeployableSpec is S6: nothing is registered that ECS would refuse, or could not
+// deploy to this service.
+func undeployableSpec(f facts) (status.Verdict, *need) {
+	if f.live.MatchesSpec {
+		return notApplicable, nil
+	}
+	if v := firstError(status.InvalidTaskDefinition, f.live.Problems); !v.IsZero() || len(f.unmetReferences) == 0 {
+		return v, nil
+	}
+	var lacks []string
+	for _, ref := range f.unmetReferences {
+		lacks = append(lacks, fmt.Sprintf("the service's %s needs %s", ref.By, describeReference(ref)))
+	}
+	return status.Because(status.IncompatibleWithService, "%s: %s; keep that in the spec, or change the service first", f.Spec.Position, strings.Join(lacks, ", and ")), nil
+}
+
+// unmetReferences returns the references of a service that the live revision meets and
+// the spec does not. ECS would register the spec, and only then refuse to deploy it.
+func unmetReferences(refs []ecsapi.Reference, s *spec.Service, live *revision.Compared) []ecsapi.Reference {
+	if len(refs) == 0 || len(live.Drift) == 0 {
+		return nil
+	}
+	want, have := revision.Request(s, live.Revision).Input(), live.Definition.Input()
+	return slices.DeleteFunc(slices.Clone(refs), func(ref ecsapi.Reference) bool { return meets(want, ref) || !meets(have, ref) })
+}
+
+func meets(in *ecs.RegisterTaskDefinitionInput, ref ecsapi.Reference) bool {
+	if ref.Volume != "" {
+		return slices.ContainsFunc(in.Volumes, func(v types.Volume) bool { return aws.ToString(v.Name) == ref.Volume })
+	}
+	return slices.ContainsFunc(in.ContainerDefinitions, func(c types.ContainerDefinition) bool {
+		if ref.PortName != "" {
+			return slices.ContainsFunc(c.PortMappings, func(p types.PortMapping) bool { return aws.ToString(p.Name) == ref.PortName })
+		}
+		return aws.ToString(c.Name) == ref.Container &&
+			(ref.Port == 0 || slices.ContainsFunc(c.PortMappings, func(p types.PortMapping) bool { return mapsPort(p, ref.Port) }))
+	})
+}
+
+func mapsPort(p types.PortMapping, port int) bool {
+	var first, last int
+	if _, err := fmt.Sscanf(aws.ToString(p.ContainerPortRange), "%d-%d", &first, &last); err == nil {
+		return first <= port && port <= last
+	}
+	return int(aws.ToInt32(p.ContainerPort)) == port
+}
+
+func describeReference(ref ecsapi.Reference) string {
+	switch {
+	case ref.Volume != "":
+		return fmt.Sprintf("a volume named %q", ref.Volume)
+	case ref.PortName != "":
+		return fmt.Sprintf("a port mapping named %q", ref.PortName)
+	case ref.Port != 0:
+		return fmt.Sprintf("container %q to map port %d", ref.Container, ref.Port)
+	default:
+		return fmt.Sprintf("a container named %q", ref.Container)
+	}
+}

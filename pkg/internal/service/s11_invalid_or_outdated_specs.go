@@ -1,0 +1,55 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// S11: a bad source does no harm. A failed fetch keeps the last specs; see internal/daemon.
+
+// invalidSpec has a broken file make its services invalid, not removed.
+func invalidSpec(f facts) (status.Verdict, *need) {
+	return firstError(status.InvalidSpec, f.Spec.Problems), nil
+}
+
+func firstError(code status.Code, problems []spec.Problem) status.Verdict {
+	i := slices.IndexFunc(problems, spec.Problem.IsError)
+	if i < 0 {
+		return notApplicable
+	}
+	return status.Because(code, "the service is left alone until its spec is fixed: %s", problems[i])
+}
+
+func unknownTarget(s *spec.Service) status.Verdict {
+	return status.Because(status.UnknownTarget, "%s: there is no target %q; add it to the configuration's targets, or correct spec.target", s.Position, s.Key.Target)
+}
+
+// outdatedSpecs never lets old specs replace a revision that another copy of us made
+// after they were fetched.
+func outdatedSpecs(f facts) (status.Verdict, *need) {
+	h, need := f.fullHistory()
+	if need != nil {
+		return notApplicable, need
+	}
+	candidates := []string{f.live.ARN}
+	for _, d := range h {
+		// The minute allows for ECS's clock.
+		if d.Outcome != history.Failed && d.CreatedAt.After(f.FetchedAt.Add(-time.Minute)) {
+			candidates = append(candidates, d.Revision)
+		}
+	}
+	for _, arn := range append(candidates, f.undeployed...) {
+		r, need := f.revision(arn)
+		if need != nil {
+			return notApplicable, need
+		}
+		if r != nil && r.RegisteredByReconciler && !r.RegisteredByThisProcess() && r.RequestedAt.After(f.FetchedAt) && !r.MatchesSpec {
+			return status.Because(status.OutdatedSpecs, "another ecsreconciler made %s after our specs were fetched; this goes ahead after the next successful fetch, so check the source if it lasts", r.Name()), nil
+		}
+	}
+	return notApplicable, nil
+}

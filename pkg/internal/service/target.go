@@ -1,0 +1,80 @@
+package service
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// ECS is the calls that a pass makes. Package reconcile documents them.
+type ECS interface {
+	revision.ECS
+	Services(ctx context.Context, cluster string, names []string) (map[string]*ecsapi.Service, error)
+	History(ctx context.Context, service *ecsapi.Service) ([]ecsapi.Record, error)
+	ReserveUpdate(ctx context.Context) error
+	Update(ctx context.Context, service *ecsapi.Service, revision string) (*ecsapi.Service, error)
+}
+
+// TargetOptions are what the passes of one account and region share.
+type TargetOptions struct {
+	// ECS is nil for a target that a spec names and the configuration does not.
+	ECS ECS
+	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.
+	RolloutTimeout time.Duration
+	// IsSelf recognizes the service that runs this process.
+	IsSelf func(*ecsapi.Service) bool
+	Logger *zap.Logger
+	// OnEvent is told of what a pass does, as it happens. It must not block.
+	OnEvent func(status.Event)
+}
+
+// A Target is one account and region. It is safe for concurrent use.
+type Target struct {
+	TargetOptions
+	revisions     *revision.Client
+	warnNoHistory sync.Once
+}
+
+// NewTarget returns a Target.
+func NewTarget(opts TargetOptions) *Target {
+	return &Target{TargetOptions: opts, revisions: revision.NewClient(opts.ECS)}
+}
+
+// StartSweep forgets the reads that the passes of the last sweep shared.
+func (t *Target) StartSweep() { t.revisions.ForgetReads() }
+
+// A Batch is one DescribeServices call, with which several passes begin.
+type Batch struct {
+	startedAt time.Time
+	names     []string
+	services  map[string]*ecsapi.Service
+	err       error
+}
+
+// Describe makes the first read for the passes of services in one cluster.
+func (t *Target) Describe(ctx context.Context, jobs []Job) *Batch {
+	b := &Batch{startedAt: time.Now()}
+	for _, job := range jobs {
+		// An invalid spec's names may be none that ECS takes, and would spoil the whole
+		// call. Its rollout, if one is running, is still followed.
+		if t.ECS != nil && (!job.Spec.Invalid() || job.Budget.HadSlot()) {
+			b.names = append(b.names, job.Spec.Key.Name)
+		}
+	}
+	if len(b.names) > 0 {
+		b.err = recoverPanic(t.Logger, func() (err error) {
+			b.services, err = t.ECS.Services(ctx, jobs[0].Spec.Key.Cluster, b.names)
+			return err
+		})
+	}
+	return b
+}
+
+// Answered reports whether the call was made and succeeded.
+func (b *Batch) Answered() bool { return len(b.names) > 0 && b.err == nil }

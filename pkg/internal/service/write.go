@@ -1,0 +1,120 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// act carries out an action. A refusal is no error: it is remembered, and the next
+// decision takes it into account.
+func (p *pass) act(ctx context.Context, a action) error {
+	var err error
+	switch a.kind {
+	case registerRevision:
+		err = p.register(ctx, a)
+	case updateService:
+		err = p.update(ctx, a)
+	case tagRevision:
+		err = p.tag(ctx, a)
+	case deregisterRevision:
+		err = p.deregister(ctx, a)
+	}
+	p.readiness = p.readiness.afterCall()
+
+	kind, refused := status.EventWriteRefused, errors.Is(err, ecsapi.ErrRefused)
+	if a.purpose == forCleanup {
+		kind, refused = status.EventCleanupRefused, refused || errors.Is(err, ecsapi.ErrDenied)
+	}
+	if !refused {
+		return err
+	}
+	p.memory.refuse(a.id, refusal{err.Error(), time.Now()})
+	p.report(kind, p.details(a.arn, a.changes()), err.Error())
+	return nil
+}
+
+func (p *pass) register(ctx context.Context, a action) error {
+	r, rewritten, err := p.memory.revisions.Register(ctx, revision.Registration{Spec: p.Spec, Commit: p.Commit, From: a.from, Base: a.base})
+	if err != nil {
+		return err
+	}
+	p.report(status.EventRevisionRegistered, p.details(r.ARN, a.changes()), "registered "+r.Name(), status.ChangesField(a.changes()))
+	if len(rewritten) > 0 {
+		details := p.details(r.ARN, rewritten)
+		p.log().Warn("ECS rewrote the request in a way that is not known; comparing with its form from now on, but please report these paths", zap.Strings("paths", details.Paths))
+		p.report(status.EventRevisionRewritten, details, "found a normalization gap at "+status.List(details.Paths))
+	}
+	return nil
+}
+
+func (p *pass) update(ctx context.Context, a action) error {
+	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.from == nil, SentAt: time.Now()}
+	reply, err := p.target.ECS.Update(ctx, p.service, a.arn)
+	p.readiness = noQuota
+	if err != nil && !ecsapi.MayHaveTakenEffect(err) {
+		return err
+	}
+	p.memory.deployments.Sent(sent)
+	details := p.details(a.arn, a.changes())
+	switch {
+	case err != nil: // the next read shows whether it took effect
+	case sent.Restore:
+		p.report(status.EventDeployRestored, details, fmt.Sprintf("put back %s, a deploy that our update had overwritten", details.Revision))
+		p.observeReply(reply, sent)
+	default:
+		p.report(status.EventRolloutStarted, details, "deployed "+details.Revision)
+		p.observeReply(reply, sent)
+	}
+	if !sent.Restore {
+		p.memory.unfinishedRollout, p.result.RollingOut = &startedRollout{a.arn, details}, true
+	}
+	return err
+}
+
+// observeReply takes in the deployment that an update started.
+func (p *pass) observeReply(reply *ecsapi.Service, sent history.Update) {
+	// The reply has no tags, and a pause must not be forgotten.
+	reply.Tags, reply.References = p.service.Tags, p.service.References
+	p.service, p.describedAt = reply, time.Now()
+	service, ok := history.AsLive(reply)
+	if !ok {
+		return
+	}
+	sent.DeploymentID = service.Primary().ID
+	p.memory.deployments.Sent(sent)
+	p.memory.observe(service, p.describedAt)
+	p.reportRolloutResult(p.memory.deployments.History(service, p.notBefore)) // of the rollout that this one replaces
+}
+
+func (p *pass) tag(ctx context.Context, a action) error {
+	if err := p.memory.revisions.Tag(ctx, a.arn, a.tags); err != nil {
+		return err
+	}
+	details := p.details(a.arn, nil)
+	p.report(status.EventRevisionTagged, details, fmt.Sprintf("tagged %s %s", details.Revision, a.why), zap.Strings("keys", slices.Sorted(maps.Keys(a.tags))))
+	return nil
+}
+
+func (p *pass) deregister(ctx context.Context, a action) error {
+	store := p.memory.revisions
+	if a.failedRequest != "" {
+		store.FailedRequests = store.FailedRequests.With(a.failedRequest)
+	}
+	if err := store.Deregister(ctx, a.arn); err != nil {
+		return err
+	}
+	details := p.details(a.arn, nil)
+	p.report(status.EventRevisionDeregistered, details, fmt.Sprintf("deregistered %s, %s", details.Revision, a.why))
+	return nil
+}

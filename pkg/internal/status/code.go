@@ -1,0 +1,78 @@
+package status
+
+// A Code is a stable word for the reason of a state.
+type Code string
+
+// The codes, grouped by state. Package reconcile documents them.
+const (
+	InvalidSpec             Code = "InvalidSpec"
+	UnknownTarget           Code = "UnknownTarget"
+	InvalidTaskDefinition   Code = "InvalidTaskDefinition"
+	IncompatibleWithService Code = "IncompatibleWithService"
+
+	CallFailed           Code = "CallFailed"
+	AccessDenied         Code = "AccessDenied"
+	LiveRevisionNotFound Code = "LiveRevisionNotFound"
+	NoDeployment         Code = "NoDeployment"
+	InternalError        Code = "InternalError"
+
+	ServiceNotFound Code = "ServiceNotFound"
+	ServiceDeleted  Code = "ServiceDeleted"
+
+	UnsupportedController Code = "UnsupportedController"
+
+	PausedByTag Code = "PausedByTag"
+
+	RolloutFailed  Code = "RolloutFailed"
+	RolloutStalled Code = "RolloutStalled"
+	RollingBack    Code = "RollingBack"
+	RolledBack     Code = "RolledBack"
+	FailedBefore   Code = "FailedBefore"
+	RequestRefused Code = "RequestRefused"
+	RestoreRefused Code = "RestoreRefused"
+
+	RolloutInProgress   Code = "RolloutInProgress"
+	DeploymentNotListed Code = "DeploymentNotListed"
+
+	MatchesSpec Code = "MatchesSpec"
+
+	ManualRollback     Code = "ManualRollback"
+	RepairLimitReached Code = "RepairLimitReached"
+
+	StaleRead            Code = "StaleRead"
+	OutdatedSpecs        Code = "OutdatedSpecs"
+	WaitingForRollback   Code = "WaitingForRollback"
+	WaitingForDeployment Code = "WaitingForDeployment"
+	HeldByHalt           Code = "HeldByHalt"
+	HeldByLimit          Code = "HeldByLimit"
+	HeldUntilLast        Code = "HeldUntilLast"
+
+	RestoringDeploy Code = "RestoringDeploy"
+	TagsDiffer      Code = "TagsDiffer"
+	ObserveMode     Code = "ObserveMode"
+	ChangePending   Code = "ChangePending"
+)
+
+var stateOf = byCode(map[State][]Code{
+	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService},
+	Error:       {CallFailed, AccessDenied, LiveRevisionNotFound, NoDeployment, InternalError},
+	Missing:     {ServiceNotFound, ServiceDeleted},
+	Unsupported: {UnsupportedController},
+	Paused:      {PausedByTag},
+	Failed:      {RolloutFailed, RolloutStalled, RollingBack, RolledBack, FailedBefore, RequestRefused, RestoreRefused},
+	RollingOut:  {RolloutInProgress, DeploymentNotListed},
+	InSync:      {MatchesSpec},
+	Contested:   {ManualRollback, RepairLimitReached},
+	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByLimit, HeldUntilLast},
+	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ChangePending},
+})
+
+func byCode(codes map[State][]Code) map[Code]State {
+	states := map[Code]State{}
+	for state, list := range codes {
+		for _, code := range list {
+			states[code] = state
+		}
+	}
+	return states
+}

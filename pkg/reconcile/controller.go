@@ -1,0 +1,109 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// serviceController is the loop's [loop.Controller] for ECS services. It gives each pass
+// what it works from, and hands the result to the entry, the budget and the loop.
+type serviceController struct{ *Reconciler }
+
+func (r *Reconciler) loopKey(key spec.Key) loop.Key {
+	return loop.Key{Controller: serviceController{r}, Target: key.Target, Group: key.Cluster, Name: key.Name}
+}
+
+func specKey(key loop.Key) spec.Key {
+	return spec.Key{Target: key.Target, Cluster: key.Group, Name: key.Name}
+}
+
+// A startedPass is a job, and where its result goes.
+type startedPass struct {
+	job    service.Job
+	entry  *entry
+	run    *run
+	budget *budget.Pass
+	// failures is how many passes in a row had ended in an error before this one.
+	failures int
+}
+
+// Prepare describes a batch's services with one call.
+func (c serviceController) Prepare(ctx context.Context, requests []loop.Request) []loop.Pass {
+	var batch *service.Batch
+	var jobs []service.Job
+	passes := make([]loop.Pass, len(requests))
+
+	c.mu.Lock()
+	target := c.targets[requests[0].Target]
+	for i, request := range requests {
+		e := c.entries[specKey(request.Key)]
+		if e == nil { // its spec was removed a moment ago
+			passes[i] = func(context.Context) loop.Result { return loop.Result{} }
+			continue
+		}
+		p := c.startPass(e, request.Failures)
+		jobs = append(jobs, p.job)
+		passes[i] = func(ctx context.Context) loop.Result { return c.endPass(p, target.Reconcile(ctx, p.job, batch)) }
+	}
+	c.mu.Unlock()
+
+	if batch = target.Describe(ctx, jobs); batch.Answered() {
+		c.targetAnswered(requests[0].Target)
+	}
+	return passes
+}
+
+// startPass is called with the lock held.
+func (c serviceController) startPass(e *entry, failures int) *startedPass {
+	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), failures: failures}
+	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
+		Spec: e.spec, Commit: c.commit, FetchedAt: c.fetchedAt, Retry: e.retryPending,
+		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Planning: c.run.command == commandPlan,
+	}}
+	return p
+}
+
+func (c serviceController) targetAnswered(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stats.ReadECS = true
+	c.run.budget.TargetAnswered(name)
+}
+
+func (c serviceController) endPass(p *startedPass, result service.Result) loop.Result {
+	if result.Answered { // perhaps to a call of its own, after the batch's failed
+		c.targetAnswered(p.job.Spec.Key.Target)
+	}
+	c.record(p, result)
+
+	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Failed: result.RolloutFailed()}
+	if result.Err != nil && !result.Interrupted() {
+		outcome.Failures = p.failures + 1
+		outcome.GaveUp = p.run.givesUp(result.Err, outcome.Failures)
+	}
+	hasSlot := p.budget.End(outcome)
+	// Others may be waiting for that slot, so a retry of its service does not queue behind a sweep.
+	return loop.Result{Requeue: p.run.requeue(result, outcome.GaveUp), Acted: len(result.Events) > 0, Urgent: hasSlot}
+}
+
+// record keeps a pass's result, and announces a change of state.
+func (c serviceController) record(p *startedPass, result service.Result) {
+	c.mu.Lock()
+	before := p.entry.verdict
+	p.entry.record(p.job.Input, result)
+	c.stats.count(result.Events)
+	after := p.entry.status()
+	c.mu.Unlock()
+
+	if after.Code != before.Code || after.Reason != before.Reason {
+		// Plan and Apply return the statuses, and their caller would show them twice.
+		if p.run.command == commandRun {
+			logStateChange(c.opts.Logger, before.State(), after, p.job.Commit)
+		}
+		c.publish(stateChanged(after, result.Live, p.job.Commit))
+	}
+}

@@ -1,0 +1,102 @@
+package reconcile
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// applyAttempts is how many errors in a row Apply takes before it gives up on a service.
+const applyAttempts = 5
+
+// A run is one call of Plan, Apply or Run. This file has all that differs between them,
+// but for writing.
+type run struct {
+	command command
+	ApplyOptions
+	budget *budget.Budget
+}
+
+type command uint8
+
+const (
+	commandPlan command = iota
+	commandApply
+	commandRun
+)
+
+// startRun begins with a new budget, since services may have changed in any way since the last run.
+func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.run = &run{c, opts, budget.New(budget.Options{
+		Limits:          budget.Limits(r.opts.Rollouts),
+		OnSlot:          func(key spec.Key) { r.loop.EnqueueUrgent(r.loopKey(key)) },
+		OnWritesAllowed: func(keys []spec.Key) { r.loop.EnqueueChanged(mapSlice(keys, r.loopKey)...) },
+	})}
+	r.run.budget.Update(mapSlice(r.sorted, func(e *entry) *spec.Service { return e.spec }), nil)
+	for _, e := range r.sorted {
+		e.retryPending = opts.Retry
+	}
+	return r.run
+}
+
+func (r *Reconciler) endRun() {
+	r.mu.Lock()
+	r.run.budget.Stop()
+	r.run = nil
+	r.mu.Unlock()
+	r.listeners.wait()
+}
+
+// givesUp reports whether an error, the last of so many in a row, is a service's last in this run.
+func (run *run) givesUp(err error, failures int) bool {
+	return run.command == commandApply && (failures >= applyAttempts || errors.Is(err, ErrDenied))
+}
+
+// requeue returns how soon a service has its next pass.
+func (run *run) requeue(result service.Result, gaveUp bool) loop.Requeue {
+	switch {
+	case run.command == commandPlan, gaveUp, result.Interrupted():
+		return loop.NextSweep
+	case result.Err != nil:
+		return loop.Backoff
+	case result.Next != service.Nothing:
+		return loop.Poll
+	default:
+		return loop.NextSweep
+	}
+}
+
+// applyIsDone is asked whenever no pass is running, with the services that have one to come.
+func (r *Reconciler) applyIsDone(requeued []loop.Key) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A rollout is followed even with NoWait while another service is waiting for its slot.
+	if !r.run.NoWait || r.run.budget.AnyWaiting() {
+		return len(requeued) == 0
+	}
+	return !slices.ContainsFunc(requeued, func(key loop.Key) bool {
+		e := r.entries[specKey(key)]
+		return e != nil && e.next != service.FollowRollout
+	})
+}
+
+// showHalt has a plan show which rollouts a halt would hold. That is known only once
+// every service has been read.
+func (r *Reconciler) showHalt(run *run) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.sorted {
+		if e.plannedRollout == nil {
+			continue
+		}
+		if hold := run.budget.Halted(e.spec.Key, *e.plannedRollout); hold != nil {
+			e.verdict = hold.Verdict
+		}
+	}
+}

@@ -1,0 +1,14 @@
+package reconcile
+
+import (
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
+)
+
+const (
+	// TagPrefix, "ecsreconciler:", starts the key of every tag of ours.
+	TagPrefix = revision.TagPrefix
+	// PauseTag, "ecsreconciler:paused", is the service tag that stops writes: until the
+	// RFC 3339 time that it holds, or with any other value but "false" until it is removed.
+	PauseTag = service.PauseTag
+)
