@@ -38,13 +38,13 @@ func (s scaling) Services(ctx context.Context, cluster string, names []string) (
 }
 
 func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
-	othersGoOn := func(w *world, words string) {
+	othersGoOn := func(w *world, code reconcile.Code, words string) {
 		w.Helper()
 		w.commit("web", "new")
 		w.start()
 		w.wait(settled)
 		w.runs("app:1", "new")
-		w.shows(w.daemon.Statuses(), "s000", reconcile.Error, words)
+		w.shows(w.daemon.Statuses(), "s000", code, words)
 	}
 	onlyFor := func(w *world, match func(ecssim.Request) bool, kind ecssim.FaultKind) {
 		w.fleet(1)
@@ -58,11 +58,11 @@ func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 	tell(t, []story{
 		{name: "a hung call", tell: func(w *world) {
 			onlyFor(w, func(r ecssim.Request) bool { return strings.Contains(r.Resource, "s000") }, ecssim.Hang)
-			othersGoOn(w, "no answer in 15s")
+			othersGoOn(w, reconcile.CodeCallFailed, "no answer in 15s")
 		}},
 		{name: "a denial that takes its whole batch with it", tell: func(w *world) {
 			onlyFor(w, func(r ecssim.Request) bool { return slices.Contains(r.Services, "s000") }, ecssim.Deny)
-			othersGoOn(w, "ecs:DescribeServices was denied")
+			othersGoOn(w, reconcile.CodeAccessDenied, "ecs:DescribeServices was denied")
 		}},
 		{name: "a denial that comes before any answer, in an apply", tell: func(w *world) {
 			w.fleet(1)
@@ -73,18 +73,18 @@ func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 				return ecssim.Fault{Delay: time.Second}
 			})
 			w.commit("web", "new")
-			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.InSync)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
 		}},
 		{name: "a target that denies everything, in an apply", tell: func(w *world) {
 			w.opts.Targets["shut"] = client(ecssim.New(ecssim.Options{Fault: func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.Deny} }}))
 			w.commit("far", "new", "target: shut")
 			w.commit("web", "new")
-			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.InSync)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
 		}},
 		{name: "a panic", tell: func(w *world) {
 			w.fleet(1)
 			w.opts.Targets[spec.DefaultTarget] = panicking{client(w.sim), "s000"}
-			othersGoOn(w, "internal error")
+			othersGoOn(w, reconcile.CodeInternalError, "out of range")
 		}},
 		{name: "a target that never answers", tell: func(w *world) {
 			w.opts.Targets["dead"] = client(ecssim.New(ecssim.Options{Fault: func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.Hang} }}))
@@ -125,7 +125,7 @@ func TestLoop(t *testing.T) {
 			w.commit("web", "new")
 			w.wait(3 * time.Second)
 			w.runs("app:1", "new")
-			w.equal("the loop turns", time.Since(w.daemon.Stats().Heartbeat) < time.Second, true)
+			w.equal("the heartbeat is recent", time.Since(w.daemon.Stats().Heartbeat) < time.Second, true)
 			w.kill()
 			// 61 calls at half of ECS's 20 a second.
 			w.equal("a sweep takes what the quota allows", took[len(took)-1].Round(2*time.Second), 6*time.Second)
@@ -138,11 +138,11 @@ func TestLoop(t *testing.T) {
 			w.handEdit()
 			w.daemon.Wake()
 			w.wait(time.Second)
-			w.is(reconcile.Drifted)
+			w.is(reconcile.CodeObserveMode)
 		}},
 		{name: "Apply gives up on an error that lasts", tell: func(w *world) {
 			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.ServerError})
-			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.Error)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeCallFailed)
 		}},
 		{name: "Apply that runs out of time says how far it got", tell: func(w *world) {
 			w.commit("web", "new")
@@ -150,7 +150,7 @@ func TestLoop(t *testing.T) {
 			defer cancel()
 			statuses, err := w.fresh().Apply(ctx, reconcile.ApplyOptions{})
 			w.equal("deadline", errors.Is(err, context.DeadlineExceeded), true)
-			w.shows(statuses, "web", reconcile.RollingOut)
+			w.shows(statuses, "web", reconcile.CodeRolloutInProgress)
 		}},
 		{name: "Apply follows Plan, and reads no revision twice but the one it builds on", tell: func(w *world) {
 			w.fleet(9)
@@ -160,7 +160,7 @@ func TestLoop(t *testing.T) {
 			w.sim.ResetCalls()
 			statuses, err := r.Apply(w.Context(), reconcile.ApplyOptions{})
 			w.must(err)
-			w.shows(statuses, "web", reconcile.InSync)
+			w.shows(statuses, "web", reconcile.CodeMatchesSpec)
 			w.equal("reads: the live revision's tags, and the family's latest", w.sim.Counts()["DescribeTaskDefinition"], 2)
 		}},
 	})

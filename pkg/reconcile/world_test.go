@@ -31,7 +31,12 @@ const (
 	timeout      = 15 * time.Minute
 )
 
-var guarded = ecssim.ServiceSpec{Breaker: true, Rollback: true}
+var (
+	guarded    = ecssim.ServiceSpec{Breaker: true, Rollback: true}
+	unguarded  = &ecssim.ServiceSpec{}
+	noRollback = &ecssim.ServiceSpec{Breaker: true}
+	classicLB  = &ecssim.ServiceSpec{NoRolloutState: true}
+)
 
 // A world is the real reconciler and SDK, and a simulated ECS, in virtual time.
 // It begins with one service, web, whose spec is in sync: V=old, image app:1.
@@ -230,21 +235,22 @@ func (w *world) apply(opts reconcile.ApplyOptions) []reconcile.Status {
 	return statuses
 }
 
-// is checks the daemon's state for web, and that its reason has some words.
-func (w *world) is(state reconcile.State, words ...string) reconcile.Status {
+// is checks the daemon's code for web, and that its reason passes on some facts, such as
+// a revision or what ECS said.
+func (w *world) is(code reconcile.Code, words ...string) reconcile.Status {
 	w.Helper()
-	return w.shows(w.daemon.Statuses(), "web", state, words...)
+	return w.shows(w.daemon.Statuses(), "web", code, words...)
 }
 
-func (w *world) shows(statuses []reconcile.Status, name string, state reconcile.State, words ...string) reconcile.Status {
+func (w *world) shows(statuses []reconcile.Status, name string, code reconcile.Code, words ...string) reconcile.Status {
 	w.Helper()
 	i := slices.IndexFunc(statuses, func(s reconcile.Status) bool { return s.Key.Name == name })
 	if i < 0 {
 		w.Fatalf("%s has no status", name)
 	}
 	s := statuses[i]
-	if s.State != state || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(s.Reason, word) }) {
-		w.Fatalf("%s is %s (%s); want %s, saying %q", name, s.State, s.Reason, state, words)
+	if s.Code != code || s.State != documentedCodes(w.T)[code] || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(s.Reason, word) }) {
+		w.Fatalf("%s is %s, %s (%s); want %s, saying %q", name, s.State, s.Code, s.Reason, code, words)
 	}
 	return s
 }
@@ -283,7 +289,7 @@ func (w *world) deployed() {
 	w.commit("web", "new")
 	w.start()
 	w.wait(settled)
-	w.is(reconcile.InSync)
+	w.is(reconcile.CodeMatchesSpec)
 	w.wrote("Register web:2", "Update web:2")
 }
 
@@ -293,7 +299,7 @@ func (w *world) rolledBack() {
 	w.commit("web", "broken")
 	w.start()
 	w.wait(settled)
-	w.is(reconcile.Failed, "web:2 was rolled back", "circuit breaker", "apply --retry prod/web")
+	w.is(reconcile.CodeRolledBack, "web:2", "circuit breaker", "apply --retry prod/web")
 	w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
 }
 

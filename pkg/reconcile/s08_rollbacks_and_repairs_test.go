@@ -14,7 +14,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 		w.deployed()
 		w.pointAt("web:1")
 		w.wait(2 * time.Hour)
-		w.is(reconcile.Contested, "from our web:2 to web:1", "apply --retry prod/web")
+		w.is(reconcile.CodeManualRollback, "from our web:2 to web:1", "apply --retry prod/web")
 		w.wrote()
 	}
 	tell(t, []story{
@@ -24,7 +24,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 			w.wait(time.Second)
 			w.sim.ResetCalls()
 			w.wait(time.Minute)
-			w.is(reconcile.Contested)
+			w.is(reconcile.CodeManualRollback)
 			w.equal("calls", w.sim.Counts(), map[string]int{"DescribeServices": 2})
 		}},
 		{name: "from memory, without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: contested},
@@ -42,7 +42,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 		}},
 		{name: "until someone retries", tell: func(w *world) {
 			contested(w)
-			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.InSync)
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeMatchesSpec)
 			w.wrote("Register web:3", "Update web:3")
 		}},
 		{name: "a rollback past CI's later deploy", tell: func(w *world) {
@@ -52,7 +52,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 			w.pointAt("web:1")
 			w.start()
 			w.wait(settled)
-			w.is(reconcile.Contested)
+			w.is(reconcile.CodeManualRollback)
 		}},
 		{name: "a slow pipeline's older revision is no rollback", tell: func(w *world) {
 			w.must(second(w.sim.Clone("ci", "web:1", ecssim.Edit{Image: "app:2"})))
@@ -71,7 +71,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 				deploy()
 				w.wait(settled)
 			}
-			w.shows(w.plan(), "web", reconcile.Contested)
+			w.shows(w.plan(), "web", reconcile.CodeManualRollback)
 		}},
 		{name: "three repairs an hour, restart or not", tell: func(w *world) {
 			w.start()
@@ -83,7 +83,7 @@ func TestS8NoTugOfWar(t *testing.T) {
 			w.handEdit()
 			w.start()
 			w.wait(settled)
-			w.is(reconcile.Contested, "user/terraform", "externalFields")
+			w.is(reconcile.CodeRepairLimitReached, "user/terraform", "externalFields")
 			w.wait(45 * time.Minute)
 			w.runs("app:1", "old")
 		}},

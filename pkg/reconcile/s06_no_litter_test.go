@@ -13,7 +13,7 @@ func TestS6NoLitter(t *testing.T) {
 	refersTo := func(words string) func(*world) {
 		return func(w *world) {
 			w.write("web", strings.Replace(w.files["web"], "{name: http, containerPort: 80}", "{name: other, containerPort: 81}", 1))
-			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.Invalid, "web.yaml:1:1", words)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeIncompatibleWithService, "web.yaml:1:1", words)
 			w.wrote()
 		}
 	}
@@ -21,7 +21,7 @@ func TestS6NoLitter(t *testing.T) {
 		return func(w *world) {
 			w.before("RegisterTaskDefinition", func() ecssim.Fault { return ecssim.Fault{Kind: kind} })
 			w.commit("web", "new")
-			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.InSync)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
 			w.wrote(want...)
 		}
 	}
@@ -61,7 +61,7 @@ func TestS6NoLitter(t *testing.T) {
 			w.commit("web", "broken")
 			w.start()
 			w.wait(100 * time.Second)
-			w.is(reconcile.Failed, "is being rolled back")
+			w.is(reconcile.CodeRollingBack)
 			r, _ := w.sim.Revision("web:2")
 			w.equal("status", r.Status, "ACTIVE")
 		}},
@@ -70,7 +70,7 @@ func TestS6NoLitter(t *testing.T) {
 			w.commit("web", "broken")
 			w.start()
 			w.wait(90 * time.Minute)
-			w.is(reconcile.Failed)
+			w.is(reconcile.CodeRolledBack)
 			w.equal("attempts", w.sim.Counts()["DeregisterTaskDefinition"], 2)
 		}},
 		{
@@ -80,7 +80,7 @@ func TestS6NoLitter(t *testing.T) {
 		{name: "Service Connect's port name", service: &ecssim.ServiceSpec{ServiceConnectPorts: []string{"http"}}, tell: refersTo(`named "http"`)},
 		{name: "two services in one family get a warning, and share one read", tell: func(w *world) {
 			w.create("twin", ecssim.ServiceSpec{TaskDefinition: "web:1"})
-			warnings := w.shows(w.plan(), "web", reconcile.InSync).Warnings
+			warnings := w.shows(w.plan(), "web", reconcile.CodeMatchesSpec).Warnings
 			w.equal("warning", len(warnings) == 1 && strings.Contains(warnings[0], "prod/twin"), true)
 			w.equal("calls", w.sim.Counts(), map[string]int{"DescribeServices": 1, "DescribeTaskDefinition": 1})
 		}},

@@ -10,13 +10,13 @@ import (
 
 func TestS2CIsDeployIsNotLost(t *testing.T) {
 	// web:2 is ours, web:3 is CI's, and web:4 is our change on top of it.
-	mended := []string{"Register web:2", "Update web:2", "Update web:3", "Deregister web:2", "Register web:4", "Update web:4"}
+	repaired := []string{"Register web:2", "Update web:2", "Update web:3", "Deregister web:2", "Register web:4", "Update web:4"}
 	survives := func(w *world) {
 		w.Helper()
 		w.wait(settled)
 		w.runs("app:2", "new")
-		w.is(reconcile.InSync)
-		w.wrote(mended...)
+		w.is(reconcile.CodeMatchesSpec)
+		w.wrote(repaired...)
 	}
 	raced := func(w *world) {
 		w.commit("web", "new")
@@ -77,7 +77,7 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.runs("app:3", "new")
 			w.wrote("Register web:2", "Update web:2")
 		}},
-		{name: "the restore displaces a second deploy in turn", tell: func(w *world) {
+		{name: "the restore overwrites a second deploy in turn", tell: func(w *world) {
 			images := []string{"app:2", "app:3"}
 			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
 				if r.Operation == "UpdateService" && len(images) > 0 {
@@ -91,7 +91,7 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:3", "new")
 		}},
-		{name: "a displaced revision that was deregistered lends its image", tell: func(w *world) {
+		{name: "an overwritten revision that was deregistered lends its image", tell: func(w *world) {
 			crashed(w, "new")
 			w.must(w.sim.Deregister("ci", "web:3"))
 			w.start()
@@ -99,14 +99,14 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.runs("app:2", "new")
 			w.wrote("Register web:2", "Update web:2", "Register web:4", "Update web:4")
 		}},
-		{name: "a displaced hand edit is not put back only to be repaired", tell: func(w *world) {
+		{name: "an overwritten hand edit is not put back only to be repaired", tell: func(w *world) {
 			w.commit("web", "new")
 			w.race("UpdateService", w.handEdit)
 			w.start()
 			w.wait(settled)
 			w.wrote("Register web:2", "Update web:2")
 		}},
-		{name: "a rollback to our revision is no displacement, restart or not", tell: func(w *world) {
+		{name: "a rollback to our revision overwrites nothing, restart or not", tell: func(w *world) {
 			w.deployed()
 			w.ci("app:bad")
 			w.wait(time.Second)
@@ -126,7 +126,7 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(settled)
 			w.wrote()
 		}},
-		{name: "a displaced rollback to an old revision of ours, without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+		{name: "an overwritten rollback to an old revision of ours, without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
 			w.deployed()
 			w.ci("app:bad")
 			w.wait(settled)

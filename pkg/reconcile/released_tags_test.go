@@ -13,7 +13,7 @@ import (
 // format grows, and never change them.
 var (
 	// On our revision for V=new, image app:1, built on web:1.
-	releasedStamp = map[string]string{
+	releasedOwnership = map[string]string{
 		"ecsreconciler:service":         "prod/web",
 		"ecsreconciler:requested-at":    "2000-01-01T00:00:00.000Z",
 		"ecsreconciler:base":            "web:1",
@@ -34,7 +34,7 @@ func TestReleasedTagsKeepTheirMeaning(t *testing.T) {
 		r, _ := w.sim.Revision(revision)
 		w.must(w.sim.TagRevision("release", r.ARN, tags))
 	}
-	stamped := func(w *world, tags map[string]string) {
+	appliedWith := func(w *world, tags map[string]string) {
 		w.must(second(w.sim.Clone("release", "web:1", ecssim.Edit{SetVariables: map[string]string{"V": "new"}})))
 		tagged(w, "web:2", tags)
 		w.wait(time.Minute)
@@ -42,34 +42,34 @@ func TestReleasedTagsKeepTheirMeaning(t *testing.T) {
 		w.apply(reconcile.ApplyOptions{})
 	}
 	stories := []story{
-		{name: "a stamp is still written so", tell: func(w *world) {
+		{name: "a new revision is still tagged so", tell: func(w *world) {
 			w.deployed()
 			r, _ := w.sim.Revision("web:2")
 			r.Tags["ecsreconciler:requested-at"] = r.Tags["ecsreconciler:requested-at"][:20] + "000Z"
-			w.equal("tags", r.Tags, releasedStamp)
+			w.equal("tags", r.Tags, releasedOwnership)
 		}},
-		{name: "a stamped revision is ours", tell: func(w *world) {
-			stamped(w, releasedStamp)
+		{name: "a revision tagged so is ours", tell: func(w *world) {
+			appliedWith(w, releasedOwnership)
 			w.wrote("Update web:2")
 		}},
 		{name: "a failure is remembered", tell: func(w *world) {
 			tagged(w, "web:1", releasedFailure)
 			w.commit("web", "new")
-			w.shows(w.plan(), "web", reconcile.Failed)
+			w.shows(w.plan(), "web", reconcile.CodeFailedBefore)
 		}},
 		{name: "a stored form is remembered", ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
-			w.shows(w.plan(), "web", reconcile.Drifted)
+			w.shows(w.plan(), "web", reconcile.CodeChangePending)
 			tagged(w, "web:1", releasedForm)
-			w.shows(w.plan(), "web", reconcile.InSync)
+			w.shows(w.plan(), "web", reconcile.CodeMatchesSpec)
 		}},
 	}
 	for key, value := range map[string]string{
 		"service": "prod/other", "requested-at": "1999-12-31T23:59:00.000Z", "base-created-at": "yesterday", "content-hash": "0",
 	} {
-		stories = append(stories, story{name: "a stamp with another " + key + " is not ours", tell: func(w *world) {
-			tags := maps.Clone(releasedStamp)
+		stories = append(stories, story{name: "one with another " + key + " is not ours", tell: func(w *world) {
+			tags := maps.Clone(releasedOwnership)
 			tags[reconcile.TagPrefix+key] = value
-			stamped(w, tags)
+			appliedWith(w, tags)
 			w.wrote("Register web:3", "Update web:3")
 		}})
 	}

@@ -1,0 +1,56 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS3NobodysRolloutIsInterrupted(t *testing.T) {
+	// waitsFor has CI deploy an image, and checks that our change goes out only after a time.
+	waitsFor := func(image string, d time.Duration, code reconcile.Code, words ...string) func(*world) {
+		return func(w *world) {
+			w.ci(image)
+			w.commit("web", "new")
+			w.start()
+			w.wait(d - time.Second)
+			w.is(code, words...)
+			w.wrote()
+			w.wait(10 * time.Second)
+			w.wrote("Register web:3", "Update web:3")
+		}
+	}
+	tell(t, []story{
+		{name: "another's rollout", tell: waitsFor("app:2", rolloutTakes, reconcile.CodeWaitingForDeployment, "web:2")},
+		{name: "without rolloutState", service: classicLB, tell: waitsFor("app:2", rolloutTakes, reconcile.CodeWaitingForDeployment)},
+		{name: "each phase of its rollback", tell: waitsFor("app:broken", 105*time.Second, reconcile.CodeWaitingForRollback)},
+		{name: "a failure with no rollback", service: noRollback, tell: waitsFor("app:broken", rolloutTakes, reconcile.CodeWaitingForDeployment)},
+		{name: "until it stalls", service: unguarded, tell: waitsFor("app:broken", timeout, reconcile.CodeWaitingForDeployment)},
+		{
+			name: "blue/green, however long", service: &ecssim.ServiceSpec{Strategy: "BLUE_GREEN", Timing: &ecssim.Timing{Rollout: time.Hour, Bake: time.Hour}},
+			tell: waitsFor("app:2", 2*time.Hour, reconcile.CodeWaitingForDeployment),
+		},
+		{name: "a newer spec replaces our rollout at once", tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(10 * time.Second)
+			w.commit("web", "newer")
+			w.wait(time.Second)
+			w.wrote("Register web:2", "Update web:2", "Register web:3", "Update web:3")
+			w.equal("superseded", w.daemon.Stats().Superseded, 1)
+		}},
+		{name: "but never its rollback", tell: func(w *world) {
+			w.commit("web", "broken")
+			w.start()
+			w.wait(rolloutTakes + 2*time.Second)
+			w.commit("web", "fixed")
+			w.wait(40 * time.Second)
+			w.is(reconcile.CodeWaitingForRollback)
+			w.wait(settled)
+			w.equal("outcome", w.sim.Deployments("prod", "web")[1].Outcome, ecssim.RolledBack)
+			w.runs("app:1", "fixed")
+		}},
+	})
+}

@@ -1,0 +1,74 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS4TheResultIsTrue(t *testing.T) {
+	applies := func(value string, code reconcile.Code, words ...string) func(*world) {
+		return func(w *world) {
+			w.commit("web", value)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", code, words...)
+			w.shows(w.plan(), "web", code)
+			if s, _ := w.sim.Service("prod", "web"); code == reconcile.CodeMatchesSpec && len(s.Listed) != 1 {
+				w.Fatal("apply returned before the rollout was over")
+			}
+		}
+	}
+	instant := ecssim.Timing{Rollout: time.Nanosecond}
+	tell(t, []story{
+		{name: "success", tell: applies("new", reconcile.CodeMatchesSpec)},
+		{name: "success without rolloutState", service: classicLB, tell: applies("new", reconcile.CodeMatchesSpec)},
+		{name: "success in express mode", service: &ecssim.ServiceSpec{Express: true}, tell: applies("new", reconcile.CodeMatchesSpec)},
+		{name: "stable after a rollback", tell: applies("broken", reconcile.CodeRolledBack, "circuit breaker")},
+		{name: "failed with no rollback", service: noRollback, tell: applies("broken", reconcile.CodeRolloutFailed, "web:2", "circuit breaker")},
+		{name: "stalled with no breaker", service: unguarded, tell: applies("broken", reconcile.CodeRolloutStalled, "0 of 2")},
+		{name: "stalled without rolloutState", service: classicLB, tell: applies("broken", reconcile.CodeRolloutStalled)},
+		{name: "rolled back between two looks, and cleared away", ecs: ecssim.Options{Timing: instant}, tell: func(w *world) {
+			applies("broken", reconcile.CodeRolledBack)(w)
+			w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
+		}},
+		{name: "the same without history: no answer is a failure", ecs: ecssim.Options{Timing: instant, History: ecssim.HistoryDenied}, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.start()
+			w.wait(timeout - time.Minute)
+			w.is(reconcile.CodeDeploymentNotListed)
+			w.wrote("Register web:2", "Update web:2")
+			w.wait(2 * time.Minute)
+			w.is(reconcile.CodeRolledBack, "no longer lists")
+			w.equal("warnings", w.logs.FilterMessageSnippet("history is unavailable").Len(), 1)
+		}},
+		{name: "stale reads are no rollback, and cause no second update", tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(time.Second / 2)
+			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Stale, Age: 3 * time.Minute})
+			w.wait(2 * settled)
+			w.is(reconcile.CodeMatchesSpec)
+			w.wrote("Register web:2", "Update web:2")
+			stats := w.daemon.Stats()
+			w.equal("succeeded and failed", []int{stats.Succeeded, stats.Failed}, []int{1, 0})
+		}},
+		{name: "superseded by CI is not failed", tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(10 * time.Second)
+			w.ci("app:2")
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
+			stats := w.daemon.Stats()
+			w.equal("superseded and failed", []int{stats.Superseded, stats.Failed}, []int{1, 0})
+		}},
+		{name: "a restart takes up our rollout", tell: func(w *world) {
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{NoWait: true}), "web", reconcile.CodeRolloutInProgress)
+			w.start()
+			w.wait(time.Second)
+			w.is(reconcile.CodeRolloutInProgress, "web:2")
+		}},
+	})
+}

@@ -1,0 +1,93 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
+	staysFailed := func(code reconcile.Code) func(*world) {
+		return func(w *world) {
+			w.rolledBack()
+			w.start()
+			w.wait(3 * time.Hour)
+			w.is(code)
+			w.wrote()
+		}
+	}
+	tell(t, []story{
+		{name: "restart or not", tell: staysFailed(reconcile.CodeRolledBack)},
+		{name: "without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{})
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeFailedBefore)
+			w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
+		}},
+		{name: "where ECS forgets the revision", ecs: ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: staysFailed(reconcile.CodeFailedBefore)},
+		{name: "a changed spec is sent, and the old one still is not", tell: func(w *world) {
+			w.rolledBack()
+			w.commit("web", "fixed")
+			w.wait(settled)
+			w.wrote("Register web:3", "Update web:3")
+			w.commit("web", "broken")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeRolledBack)
+			w.wrote()
+		}},
+		{name: "a revert is in sync", tell: func(w *world) {
+			w.rolledBack()
+			w.commit("web", "old")
+			w.wait(time.Second)
+			w.is(reconcile.CodeMatchesSpec)
+		}},
+		{name: "a new image earns one more try", tell: func(w *world) {
+			w.rolledBack()
+			w.ci("app:2")
+			w.wait(time.Hour)
+			w.wrote("Register web:4", "Update web:4", "Tag web:3", "Deregister web:4")
+		}},
+		{name: "retry registers afresh, once", tell: func(w *world) {
+			w.rolledBack()
+			w.kill()
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolledBack, "web:3")
+			w.wrote("Register web:3", "Update web:3", "Deregister web:3")
+		}},
+		{name: "retry of a failed primary", service: noRollback, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{})
+			w.wrote("Register web:2", "Update web:2")
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolloutFailed, "web:3")
+			w.equal("deployments", len(w.sim.Deployments("prod", "web")), 3)
+		}},
+		{name: "a retry that succeeds clears the record", ecs: ecssim.Options{Healthy: func(r ecssim.Revision) bool { return r.Number != 2 }}, tell: func(w *world) {
+			w.rolledBack()
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeMatchesSpec)
+			w.handEdit()
+			w.wait(settled)
+			w.runs("app:1", "broken")
+		}},
+		{name: "a refused update is retried hourly, with the same revision", tell: func(w *world) {
+			w.always("UpdateService", ecssim.Fault{Kind: ecssim.Refuse, Message: "No room."})
+			w.commit("web", "new")
+			w.start()
+			w.wait(59 * time.Minute)
+			w.is(reconcile.CodeRequestRefused, "No room")
+			w.wrote("Register web:2", "Update web:2 InvalidParameterException")
+			w.sim.SetFault(nil)
+			w.wait(settled)
+			w.wrote("Update web:2")
+		}},
+		{name: "so is a refused registration", tell: func(w *world) {
+			w.always("RegisterTaskDefinition", ecssim.Fault{Kind: ecssim.Refuse, Message: "Role is not valid"})
+			w.commit("web", "new")
+			w.start()
+			w.wait(90 * time.Minute)
+			w.is(reconcile.CodeRequestRefused, "Role is not valid")
+			w.wrote("Register ClientException", "Register ClientException")
+		}},
+	})
+}
