@@ -42,7 +42,7 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 		}
 	}
 
-	// Even after a plan without changes: there may be a displaced deploy to restore (S2).
+	// Even after a plan without changes: there may be an overwritten deploy to restore (S2).
 	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
 	stop := progress.start(func() report.Fleet { return report.Fleet{Services: r.Statuses(), Stats: r.Stats()} })

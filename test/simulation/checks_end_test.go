@@ -91,25 +91,25 @@ func (a *audit) lostReply(r ecssim.Revision) bool {
 func (a *audit) reportsTrueResults() {
 	for _, c := range a.copies {
 		for _, e := range c.actions {
-			happened := func(name string, so func(*deployment) bool) bool {
+			name := e.Details.Revision
+			happened := func(so func(*deployment) bool) bool {
 				return slices.ContainsFunc(a.all, func(d *deployment) bool { return short(d.Revision) == name && so(d) })
 			}
 			if e.Key.Name != a.Name {
 				continue
 			}
-			if name, ok := strings.CutPrefix(e.Text, "rolled out "); ok {
+			switch e.Kind {
+			case reconcile.EventRolloutSucceeded:
 				a.seen.add(sawSuccess)
-				if !happened(name, func(d *deployment) bool { return d.Outcome == ecssim.Completed && !d.EndedAt.After(e.Time) }) {
+				if !happened(func(d *deployment) bool { return d.Outcome == ecssim.Completed && !d.EndedAt.After(e.Time) }) {
 					a.fail("%s claims that %s rolled out", c.name, name)
 				}
-			}
-			if name, _, ok := strings.Cut(strings.TrimPrefix(e.Text, "the rollout of "), " failed:"); ok {
+			case reconcile.EventRolloutFailed:
 				a.seen.add(sawFailure)
-				if !happened(name, func(d *deployment) bool { return !d.Healthy }) && a.hasHistory(a.service) {
+				if !happened(func(d *deployment) bool { return !d.Healthy }) && a.hasHistory(a.service) {
 					a.fail("%s claims that %s failed", c.name, name)
 				}
-			}
-			if strings.Contains(e.Text, "normalization gap") {
+			case reconcile.EventRevisionRewritten:
 				a.seen.add(sawGap)
 			}
 		}
@@ -156,7 +156,7 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 		holds = have != want && a.isContested(primary, want)
 	case reconcile.Waiting:
 		failed := slices.DeleteFunc(slices.Clone(statuses), func(s reconcile.Status) bool { return s.State != reconcile.Failed && s.State != reconcile.Invalid })
-		holds = have != want && len(failed) >= a.limits.HaltAfterFailures && strings.Contains(status.Reason, "halted")
+		holds = have != want && len(failed) >= a.limits.HaltAfterFailures && status.Code == reconcile.CodeHeldByHalt
 	case reconcile.Drifted:
 		holds = have != want && a.observed
 	}

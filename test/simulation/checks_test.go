@@ -61,7 +61,7 @@ func (w *world) check(statuses []reconcile.Status, seen *coverage) []violation {
 				a.isWithinLimit(d, audits)
 			} else if d.restore {
 				seen.add(sawRestore)
-				a.restoresWhatWasDisplaced(d)
+				a.restoresWhatWasOverwritten(d)
 			}
 		}
 		a.writesOnlyWhenAllowed()
@@ -77,18 +77,18 @@ func (w *world) check(statuses []reconcile.Status, seen *coverage) []violation {
 func (a *audit) keepsImage(d *deployment) {
 	lost := d.previous
 	switch {
-	case d.content.image == lost.content.image || a.carriesDisplacedImage(d):
+	case d.content.image == lost.content.image || a.carriesOverwrittenImage(d):
 	case !d.raced && !lost.failedBy(d.CreatedAt) && !a.all[d.index-1].failedBy(d.CreatedAt):
 		a.fail("%s changes the image from %s to %s", a.at(d), lost.content.image, d.content.image)
 	case !lost.Healthy: // it would never have run
 	default:
-		a.seen.add(sawDisplacement)
+		a.seen.add(sawOverwrite)
 		a.isGivenBack(d, lost)
 	}
 }
 
-// carriesDisplacedImage reports whether d restores a deploy whose revision can no longer be deployed.
-func (a *audit) carriesDisplacedImage(d *deployment) bool {
+// carriesOverwrittenImage reports whether d restores a deploy whose revision can no longer be deployed.
+func (a *audit) carriesOverwrittenImage(d *deployment) bool {
 	theirs := a.lastByOthers(d)
 	r, _ := a.sim.Revision(theirs.Revision)
 	return theirs.content.image == d.content.image && r.Status != "ACTIVE" && isUs(a.all[d.index-1].Caller)
@@ -103,11 +103,11 @@ func (a *audit) isGivenBack(d, lost *deployment) {
 	now := time.Now()
 	switch call := a.callOf(d); {
 	case a.pausedOver(now, now) || a.head().files[a.Name].unparsable:
-		a.seen.limit("a displaced deploy stays so while its service is paused or its spec unreadable")
+		a.seen.limit("an overwritten deploy stays so while its service is paused or its spec unreadable")
 	case d.restore && !a.copy(d.Caller).life.to.IsZero():
-		a.seen.limit("a restore that displaces another deploy looks like a rollback to the next process")
+		a.seen.limit("a restore that overwrites another deploy looks like a rollback to the next process")
 	case !a.hasHistory(a.service) && (call.Fault == ecssim.LostReply || !a.copy(d.Caller).life.to.IsZero() || a.options.Quirks.DropIdleDeployments):
-		a.seen.limit("without history, only the reply shows a displaced deploy")
+		a.seen.limit("without history, only the reply shows an overwritten deploy")
 	default:
 		a.fail("%s overwrote %s, which was never given back", a.at(d), a.at(lost))
 	}
@@ -123,18 +123,18 @@ func (a *audit) lastByOthers(d *deployment) *deployment {
 	return p
 }
 
-// restoresWhatWasDisplaced: no rolled-back image comes back.
-func (a *audit) restoresWhatWasDisplaced(d *deployment) {
+// restoresWhatWasOverwritten: no rolled-back image comes back.
+func (a *audit) restoresWhatWasOverwritten(d *deployment) {
 	if d.raced {
-		a.keepsImage(d) // it has displaced another in turn
+		a.keepsImage(d) // it has overwritten another in turn
 		return
 	}
 	switch ours, theirs := a.all[d.index-1], a.lastByOthers(d); {
 	case isUs(ours.Caller) && theirs.Revision == d.Revision:
 	case ours.raced && !a.hasHistory(a.service) && a.options.Quirks.DropIdleDeployments && theirs.CreatedAt.After(ours.asOf):
-		a.seen.limit("without history, only the reply shows a displaced deploy")
+		a.seen.limit("without history, only the reply shows an overwritten deploy")
 	default:
-		a.fail("%s brings back a revision that we had not displaced; the last by others is %s", a.at(d), a.at(theirs))
+		a.fail("%s brings back a revision that we had not overwritten; the last by others is %s", a.at(d), a.at(theirs))
 	}
 }
 
@@ -153,7 +153,7 @@ func (a *audit) interruptsNobody(d *deployment) {
 	last := a.all[d.index-1]
 	cutShort := last.EndedAt.After(d.CreatedAt.Add(-5*time.Millisecond)) && last.Outcome != ecssim.Completed && last.Outcome != ecssim.RolledBack
 	switch {
-	case d.raced || !cutShort || d.CreatedAt.Sub(last.CreatedAt) >= timeout || a.carriesDisplacedImage(d):
+	case d.raced || !cutShort || d.CreatedAt.Sub(last.CreatedAt) >= timeout || a.carriesOverwrittenImage(d):
 	case last.failedBy(d.asOf) && a.Rollback:
 		a.fail("%s interrupts the rollback of %s", a.at(d), a.at(last))
 	case !isUs(last.Caller) && last.FailedAt.IsZero():

@@ -10,12 +10,12 @@ import (
 
 // What the seeds must show between them, or a check has had nothing to check.
 const (
-	sawRollout      = "a rollout"
-	sawSuccess      = "a reported success"
-	sawFailure      = "a reported failure"
-	sawDisplacement = "a displaced deploy"
-	sawRestore      = "a restore"
-	sawGap          = "a normalization gap"
+	sawRollout   = "a rollout"
+	sawSuccess   = "a reported success"
+	sawFailure   = "a reported failure"
+	sawOverwrite = "an overwritten deploy"
+	sawRestore   = "a restore"
+	sawGap       = "a normalization gap"
 )
 
 // coverage counts what happened over all seeds.
@@ -38,7 +38,7 @@ func (c *coverage) limit(what string) { c.add("limit: " + what) }
 
 func (c *coverage) missing() []string {
 	return slices.DeleteFunc([]string{
-		sawRollout, sawSuccess, sawFailure, sawDisplacement, sawRestore, sawGap,
+		sawRollout, sawSuccess, sawFailure, sawOverwrite, sawRestore, sawGap,
 		"an end in in_sync", "an end in failed", "an end in contested", "an end in waiting", "an end in paused", "an end in drifted",
 	}, func(what string) bool { return c.counts[what] > 0 })
 }

@@ -16,14 +16,14 @@ import (
 // reconciler with one rule switched off, and expects the violation that the rule prevents.
 func TestEachRuleIsNeeded(t *testing.T) {
 	for _, c := range []struct{ rule, file, function, instead, violation string }{
-		{"S2", "rule_displaced.go", "restoreDisplaced", "decision{}", "never given back"},
-		{"S3", "rule_rollout.go", "othersRollout", "decision{}", "interrupts"},
-		{"S5", "rule_rollout.go", "failedBefore", "decision{}", "sends again what failed"},
-		{"S7", "rule_gap.go", "drift", "f.compared(r).changes", "changes nothing"},
-		{"S8", "rule_contested.go", "tugOfWar", "decision{}", "undoes"},
-		{"S9", "rule_fleet.go", "holdBack", `""`, "rollouts at once"},
-		{"S10", "rule_eligible.go", "pause", "pause{}", "the service is paused"},
-		{"S11", "rule_eligible.go", "outdatedSnapshot", "decision{}", "from an older snapshot"},
+		{"S2", "service/s02_restore_overwritten_deploy.go", "overwroteDeploy", "notApplicable, nil", "never given back"},
+		{"S3", "service/s03_wait_for_other_deployments.go", "otherDeployment", "notApplicable, nil", "interrupts"},
+		{"S5", "service/s05_do_not_resend_failures.go", "failedBefore", "notApplicable, nil", "sends again what failed"},
+		{"S7", "revision/s07_unknown_defaults.go", "drift", "c.changes", "changes nothing"},
+		{"S8", "service/s08_respect_manual_rollback.go", "rolledBackByHand", "notApplicable, nil", "undoes"},
+		{"S9", "budget/s09_policies.go", "firstHold", "nil", "rollouts at once"},
+		{"S10", "service/s10_pause.go", "pause", "pause{}", "the service is paused"},
+		{"S11", "service/s11_invalid_or_outdated_specs.go", "outdatedSpecs", "notApplicable, nil", "from an older snapshot"},
 	} {
 		t.Run(c.rule, func(t *testing.T) {
 			overlay := switchOff(t, c.file, c.function, c.instead)
@@ -46,16 +46,16 @@ func switchOff(t *testing.T, file, function, result string) string {
 			t.Fatal(err)
 		}
 	}
-	original, err := filepath.Abs(filepath.Join("..", "..", "pkg", "reconcile", file))
+	original, err := filepath.Abs(filepath.Join("..", "..", "pkg", "internal", file))
 	must(err)
 	source, err := os.ReadFile(original)
 	must(err)
-	header := regexp.MustCompile(`(?m)^func (\(\w+ \*\w+\) )?` + function + `\(.*\{$`).FindString(string(source))
+	header := regexp.MustCompile(`(?m)^func (\(\w+ \*?\w+\) )?` + function + `\(.*\{$`).FindString(string(source))
 	if header == "" {
 		t.Fatalf("%s has no function %s", file, function)
 	}
 
-	changed, overlay := filepath.Join(t.TempDir(), file), filepath.Join(t.TempDir(), "overlay.json")
+	changed, overlay := filepath.Join(t.TempDir(), filepath.Base(file)), filepath.Join(t.TempDir(), "overlay.json")
 	must(os.WriteFile(changed, []byte(strings.Replace(string(source), header, header+"\nif true { return "+result+" }", 1)), 0o600))
 	mapping, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{original: changed}})
 	must(err)

@@ -20,7 +20,7 @@ const (
 	rollout  = 20 * time.Second
 	timeout  = 2 * time.Minute
 	// The others act for busyFor, and then all is left to settle. Together they
-	// stay inside the hour in which a displaced deploy is looked for.
+	// stay inside the hour in which an overwritten deploy is looked for.
 	busyFor, settleFor = 10 * time.Minute, 11 * time.Minute
 	// silentFor is the end of the run, in which there must be no write.
 	silentFor = 2 * time.Minute
