@@ -73,7 +73,7 @@ func TestReferenceHasTheJSONShape(t *testing.T) {
 	section := reference(t)["plan"]
 	var printed strings.Builder
 	err := report.JSON(&printed, report.Fleet{Services: []reconcile.Status{{
-		Key: spec.Key{Target: "default", Cluster: "main", Name: "web"}, Revision: "web:7", State: reconcile.Drifted, Reason: "why, and what to do",
+		Key: spec.Key{Target: "default", Cluster: "main", Name: "web"}, Revision: "web:7", State: reconcile.Drifted, Code: reconcile.CodeChangePending, Reason: "why, and what to do",
 		Changes: []taskdef.Change{{Path: "containers.web.environment.LEVEL", Op: taskdef.OpChange, Live: "info", Desired: "debug"}},
 	}}}, report.Options{})
 	if err != nil {

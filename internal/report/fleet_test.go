@@ -39,8 +39,16 @@ func equal(t *testing.T, got, want string) {
 	}
 }
 
+var usualCode = map[reconcile.State]reconcile.Code{
+	reconcile.InSync: reconcile.CodeMatchesSpec, reconcile.Drifted: reconcile.CodeChangePending,
+	reconcile.Invalid: reconcile.CodeInvalidSpec, reconcile.Error: reconcile.CodeAccessDenied,
+}
+
 func service(name string, state reconcile.State, reason string, changes ...taskdef.Change) reconcile.Status {
-	s := reconcile.Status{Key: spec.Key{Target: spec.DefaultTarget, Cluster: "prod", Name: name}, State: state, Reason: reason, Changes: changes}
+	s := reconcile.Status{
+		Key:   spec.Key{Target: spec.DefaultTarget, Cluster: "prod", Name: name},
+		State: state, Code: usualCode[state], Reason: reason, Changes: changes,
+	}
 	if state != reconcile.Invalid && state != reconcile.Error && state != reconcile.Missing {
 		s.Compared, s.Revision = true, name+":7"
 	}

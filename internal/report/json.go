@@ -22,6 +22,7 @@ type (
 		Service    string          `json:"service"`
 		Revision   string          `json:"revision"`
 		State      reconcile.State `json:"state"`
+		Code       reconcile.Code  `json:"code"`
 		Reason     string          `json:"reason"`
 		Changes    []changeJSON    `json:"changes"`
 		KeptImages []imageJSON     `json:"keptImages,omitempty"`
@@ -136,7 +137,7 @@ func escapeInvisible(text []byte) []byte {
 func newServiceJSON(s reconcile.Status, show values) serviceJSON {
 	service := serviceJSON{
 		Target: s.Key.Target, Cluster: s.Key.Cluster, Service: s.Key.Name,
-		Revision: s.Revision, State: s.State, Reason: s.Reason,
+		Revision: s.Revision, State: s.State, Code: s.Code, Reason: s.Reason,
 		Changes: newChangesJSON(s.Changes, show), Warnings: s.Warnings,
 	}
 	for _, image := range s.Images {

@@ -48,6 +48,7 @@ func checkout() reconcile.Status {
 	const registry = "123456789012.dkr.ecr.eu-west-1.amazonaws.com/"
 	s := status("prod/checkout", "211", reconcile.Failed,
 		"checkout:212 was rolled back (tasks failed to start); change the spec, or run `ecsreconciler apply --retry prod/checkout`")
+	s.Code = reconcile.CodeRolledBack
 	s.Labels = map[string]string{"team": "payments", "tier": "1"}
 	s.Changes = []taskdef.Change{
 		{Path: "task.memory", Op: taskdef.OpChange, Live: private, Desired: private},

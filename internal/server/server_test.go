@@ -94,14 +94,15 @@ func TestAPI(t *testing.T) {
 	type change struct{ Path, Op string }
 	var reply struct {
 		Services []struct {
-			Service, State string
-			Changes        []change
+			Service, State, Code string
+			Changes              []change
 		}
 	}
 	if err := json.Unmarshal([]byte(get(t, handlerOf(fleetOf(checkout())), "/api/v1/services")), &reply); err != nil {
 		t.Fatal(err)
 	}
-	if s := reply.Services; len(s) != 1 || s[0].Service != "checkout" || s[0].State != "failed" || s[0].Changes[0] != (change{"task.memory", "change"}) {
+	if s := reply.Services; len(s) != 1 || s[0].Service != "checkout" || s[0].State != "failed" || s[0].Code != "RolledBack" ||
+		s[0].Changes[0] != (change{"task.memory", "change"}) {
 		t.Errorf("got %+v", s)
 	}
 }
