@@ -139,7 +139,7 @@ func badCommit(t *tour) {
 		return bad.Status == "INACTIVE" && hasState(metrics, stagingAPI, reconcile.Failed)
 	})
 	t.expectNoWrite(stagingAPI)
-	t.showActions(stagingAPI)
+	t.showActions(stagingAPI, reconcile.EventRevisionDeregistered)
 	t.showMetric("service_state", 1, stagingAPI.labels(label("state", "failed"))...)
 	t.showMetric("drift", 1, stagingAPI.labels()...)
 

@@ -93,16 +93,16 @@ func (t *tour) live(s service) ecssim.Revision {
 }
 
 // awaitRollout waits until a service has settled on a revision that the daemon
-// registered and that fits, and the daemon has seen that too.
-func (t *tour) awaitRollout(s service, what string, fits func(ecssim.Revision) bool) {
+// registered and that is the wanted one, and the daemon has seen that too.
+func (t *tour) awaitRollout(s service, what string, wanted func(ecssim.Revision) bool) {
 	t.waitFor(fmt.Sprintf("%s to run %s", s, what), func(metrics scrape) bool {
 		found, _ := t.sim.Service(s.cluster, s.name)
 		live := found.Primary
-		return found.Steady && live.Caller == daemonCaller && fits(live) &&
+		return found.Steady && live.Caller == daemonCaller && wanted(live) &&
 			metrics.find("service_info", s.labels(label("revision", fmt.Sprintf("%s:%d", live.Family, live.Number)))...) != "" &&
 			hasState(metrics, s, reconcile.InSync)
 	})
-	t.showActions(s)
+	t.showActions(s, reconcile.EventRolloutSucceeded)
 }
 
 func hasState(metrics scrape, s service, state reconcile.State) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -97,21 +98,27 @@ func (t *tour) play(scenes []scene) error {
 }
 
 func (t *tour) hear(e reconcile.Event) {
-	if e.State == "" {
+	if e.Kind != reconcile.EventStateChanged {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.actions = append(t.actions, e)
 	}
 }
 
-// showActions prints what the daemon has done to a service since the last time.
-func (t *tour) showActions(s service) {
+// showActions prints what the daemon has done to a service since the last time. Events
+// can arrive after the metrics have moved on, so it first waits for the last of them.
+func (t *tour) showActions(s service, last reconcile.EventKind) {
+	t.waitFor(fmt.Sprintf("the event %s of %s", last, s), func(scrape) bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return slices.ContainsFunc(t.actions, func(e reconcile.Event) bool { return e.Kind == last && serviceOf(e) == s })
+	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
 	var others []reconcile.Event
 	for _, e := range t.actions {
-		if (service{e.Key.Cluster, e.Key.Name}) == s {
+		if serviceOf(e) == s {
 			lines = append(lines, e.Text)
 		} else {
 			others = append(others, e)
@@ -120,6 +127,8 @@ func (t *tour) showActions(s service) {
 	t.actions = others
 	t.say("daemon", joinSteps(lines)...)
 }
+
+func serviceOf(e reconcile.Event) service { return service{e.Key.Cluster, e.Key.Name} }
 
 // joinSteps puts the steps that befell one revision on one line, so that
 // "registered web:2" and "deployed web:2" become "registered, deployed web:2".
