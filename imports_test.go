@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,21 +16,22 @@ import (
 
 const module = "github.com/ecsreconciler/ecsreconciler/"
 
-// layers are in the order in which imports may run. A package is in the last that it is under.
-var layers = []string{"cmd", "internal", "examples", "pkg/reconcile", "pkg/spec", "pkg/taskdef", "pkg/internal", "internal/yamldoc"}
+// testSupport are the folders whose Go code is no part of the product.
+var testSupport = []string{"internal/testing", "test", "tools", "deploy"}
 
-// testOnly packages must stay out of the binary.
-var testOnly = []string{"internal/testing/gen", "internal/testing/gittest", "internal/testing/mototest"}
+var layerRow = regexp.MustCompile("(?m)^\\| (\\d+) \\| `([\\w/]+)` \\|")
 
-func under(pkg, prefix string) bool { return pkg == prefix || strings.HasPrefix(pkg, prefix+"/") }
-
-func layerOf(pkg string) int {
-	for i, layer := range slices.Backward(layers) {
-		if under(pkg, layer) {
-			return i
-		}
+// documentedLayers returns the layer of each package, as docs/architecture.md has it.
+func documentedLayers(t *testing.T) map[string]int {
+	layers := map[string]int{}
+	for _, row := range layerRow.FindAllStringSubmatch(prose(t, "docs/architecture.md"), -1) {
+		layers[row[2]], _ = strconv.Atoi(row[1])
 	}
-	return -1
+	return layers
+}
+
+func under(pkg string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(pkg+"/", folder+"/") })
 }
 
 // files returns the repository's files whose names end in a suffix.
@@ -51,7 +53,7 @@ func files(t *testing.T, suffix string) []string {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	documented := map[string]bool{}
+	layers, documented := documentedLayers(t), map[string]bool{}
 	for _, name := range files(t, ".go") {
 		if strings.HasSuffix(name, "_test.go") {
 			continue
@@ -64,7 +66,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		documented[pkg] = documented[pkg] || file.Doc != nil
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
-			if problem := objection(pkg, imported); problem != "" {
+			if problem := objection(layers, pkg, imported); problem != "" {
 				t.Errorf("%s imports %s: %s", name, imported, problem)
 			}
 		}
@@ -73,22 +75,42 @@ func TestImportsRunOneWay(t *testing.T) {
 		if !ok {
 			t.Errorf("%s has no doc comment", pkg)
 		}
+		if layers[pkg] == 0 && !under(pkg, testSupport...) {
+			t.Errorf("docs/architecture.md gives %s no layer", pkg)
+		}
+	}
+	for pkg := range layers {
+		if _, exists := documented[pkg]; !exists {
+			t.Errorf("docs/architecture.md names %s, which does not exist", pkg)
+		}
 	}
 }
 
-func objection(pkg, imported string) string {
+// objection returns why a package must not have an import, or "".
+func objection(layers map[string]int, pkg, imported string) string {
 	ours, isOurs := strings.CutPrefix(imported, module)
+	isSDK := strings.HasPrefix(imported, "github.com/aws/")
 	switch {
-	case isOurs && layerOf(ours) < layerOf(pkg):
-		return "imports run from cmd through internal and pkg/reconcile to pkg/spec and pkg/taskdef"
-	case isOurs && slices.Contains(testOnly, ours) && !slices.Contains(testOnly, pkg):
+	case under(pkg, testSupport...):
+		return ""
+	case isOurs && under(ours, testSupport...):
 		return "that is for tests"
+	case isOurs && layers[ours] <= layers[pkg]:
+		return "a package imports only those of later layers; see docs/architecture.md"
 	case isOurs && pkg == "internal/ecssim":
 		return "the simulator shares no code with what it checks"
+	case ours == "internal/ecssim" && pkg != "internal/demo":
+		return "only the demo runs the simulator"
+	case (isOurs || isSDK) && pkg == "pkg/internal/loop":
+		return "the loop knows nothing of ECS"
+	case ours == "pkg/internal/loop" && pkg != "pkg/reconcile":
+		return "a pass holds no pointer to the loop"
 	case imported == "github.com/aws/aws-sdk-go-v2/config" && pkg != "internal/aws/awscall":
-		return "only internal/aws/awsecs connects to AWS"
+		return "only internal/aws/awscall connects to AWS"
 	case under(pkg, "pkg") && slices.Contains([]string{"os", "net", "net/http"}, imported):
 		return "pkg does its I/O through interfaces"
+	case under(pkg, "pkg") && isOurs && under(ours, "internal") && ours != "internal/yamldoc":
+		return "of internal, pkg uses only the YAML reader"
 	}
 	return ""
 }
