@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// TagPrefix, "ecsreconciler:", starts the key of every tag of ours.
+	// TagPrefix is "ecsreconciler:", which starts the key of every tag of ours.
 	TagPrefix = revision.TagPrefix
-	// PauseTag, "ecsreconciler:paused", is the service tag that stops writes: until the
+	// PauseTag is "ecsreconciler:paused", the service tag that stops writes: until the
 	// RFC 3339 time that it holds, or with any other value but "false" until it is removed.
 	PauseTag = service.PauseTag
 )
