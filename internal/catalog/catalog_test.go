@@ -105,7 +105,7 @@ func TestNames(t *testing.T) {
 		{"worker main/worker edge/web", "prod/edge/web prod/main/worker", ""},
 		{"test/main/web", "test/main/web", ""},
 		{"main/web", "prod/main/web test/main/web", "name one of prod/main/web, test/main/web"},
-		{"web", "prod/edge/web prod/main/web test/main/web", "fits 3 services"},
+		{"web", "prod/edge/web prod/main/web test/main/web", "matches 3 services"},
 		{"wroker", "", `did you mean "worker"?`},
 		{"elsewhere/worker", "", "use one of main/worker"},
 		{"a/b/c/d", "", "write it as [[target/]cluster/]name"},

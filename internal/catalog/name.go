@@ -21,16 +21,16 @@ func ParseName(name string) (spec.Key, error) {
 	return spec.Key{Target: parts[0], Cluster: parts[1], Name: parts[2]}, nil
 }
 
-// spellings returns the names that fit a key, shortest first.
+// spellings returns the names that match a key, shortest first.
 func spellings(k spec.Key) [3]string {
 	return [3]string{k.Name, k.Cluster + "/" + k.Name, k.String()}
 }
 
-// Matching narrows c to every service that one of names fits. Without names it
+// Matching narrows c to every service that one of names matches. Without names it
 // returns all of c.
 func (c Catalog) Matching(names []string) (Catalog, error) { return c.named(names, false) }
 
-// Exactly is Matching for a write: it refuses a name that fits several services.
+// Exactly is Matching for a write: it refuses a name that matches several services.
 func (c Catalog) Exactly(names []string) (Catalog, error) { return c.named(names, true) }
 
 func (c Catalog) named(names []string, unique bool) (Catalog, error) {
@@ -65,13 +65,13 @@ func (c Catalog) index() map[string][]spec.Key {
 	return index
 }
 
-// Ambiguous returns the error for a name that fits all of keys.
+// Ambiguous returns the error for a name that matches all of keys.
 func Ambiguous(name string, keys []spec.Key) error {
 	full := make([]string, len(keys))
 	for i, key := range keys {
 		full[i] = key.String()
 	}
-	return fmt.Errorf("%q fits %d services; name one of %s", name, len(keys), strings.Join(full, ", "))
+	return fmt.Errorf("%q matches %d services; name one of %s", name, len(keys), strings.Join(full, ", "))
 }
 
 func (c Catalog) unknown(name string) error {
@@ -102,7 +102,7 @@ func (c Catalog) unknown(name string) error {
 }
 
 // Complete returns, for each service, its shortest name that begins with
-// prefix and fits no other service.
+// prefix and matches no other service.
 func (c Catalog) Complete(prefix string) []string {
 	index := c.index()
 	var names []string

@@ -31,7 +31,7 @@ func review(existing *folder, files []output, drafts []*draft) []spec.Problem {
 	for _, name := range existing.unreadable {
 		if !written[name] {
 			problems = append(problems, warning(spec.Position{File: name, Line: 1, Column: 1}, "",
-				"cannot be read, and may define a service or template that now has a second spec; mend it, and run `ecsreconciler validate`"))
+				"cannot be read, and may define a service or template that now has a second spec; fix it, and run `ecsreconciler validate`"))
 		}
 	}
 	loaded := map[spec.Key]*spec.Service{}

@@ -93,7 +93,7 @@ func (s *server) probe(check func(report.Fleet) string) http.Handler {
 	})
 }
 
-// unhealthy ignores AWS and git, since a restart would mend neither.
+// unhealthy ignores AWS and git, since a restart would fix neither.
 func unhealthy(f report.Fleet) string {
 	if beat := f.Stats.Heartbeat; !beat.IsZero() && time.Since(beat) > heartbeatLimit {
 		return fmt.Sprintf("the loop has not turned for %s", time.Since(beat).Round(time.Second))

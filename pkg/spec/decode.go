@@ -17,7 +17,7 @@ import (
 // its type, until a service gives the variable a value.
 type decoder struct {
 	report
-	// raw says that the input is no spec: it has no variables, and a misfit is
+	// raw says that the input is no spec: it has no variables, and a bad value is
 	// only a warning.
 	raw bool
 }
@@ -28,8 +28,8 @@ func newDecoder(file string) *decoder {
 
 func posOf(y *yaml.Node) tree.Pos { return tree.Pos{Line: int32(y.Line), Column: int32(y.Column)} }
 
-// misfit reports a value that is left out.
-func (d *decoder) misfit(y *yaml.Node, format string, args ...any) {
+// reject reports a value that is left out.
+func (d *decoder) reject(y *yaml.Node, format string, args ...any) {
 	if d.raw {
 		d.warnf(posOf(y), "", "left out: "+format, args...)
 	} else {
@@ -37,7 +37,7 @@ func (d *decoder) misfit(y *yaml.Node, format string, args ...any) {
 	}
 }
 
-// value returns nil for a null or a misfit.
+// value returns nil for a null or a bad value.
 func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 	switch {
 	case yamldoc.IsNull(y):
@@ -54,15 +54,15 @@ func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 	case t == extrasType && y.Kind == yaml.ScalarNode:
 		return d.jsonList(t, y)
 	case t.Scalar():
-		d.misfit(y, "is a list or a map, and must be a single value; if it is text, put it in quotes")
+		d.reject(y, "is a list or a map, and must be a single value; if it is text, put it in quotes")
 	case t.Kind == tree.List && t.Elem.Scalar():
-		d.misfit(y, "must be a list; write it like [a, b]")
+		d.reject(y, "must be a list; write it like [a, b]")
 	case t.Kind == tree.List:
-		d.misfit(y, `must be a list; start each entry with "- "`)
+		d.reject(y, `must be a list; start each entry with "- "`)
 	case t.Kind == tree.Map:
-		d.misfit(y, `must be a map; write each entry as "NAME: value"`)
+		d.reject(y, `must be a map; write each entry as "NAME: value"`)
 	default:
-		d.misfit(y, `must be a map of fields; write each as "field: value", such as %s`, t.Fields[0].Name)
+		d.reject(y, `must be a map of fields; write each as "field: value", such as %s`, t.Fields[0].Name)
 	}
 	return nil
 }
@@ -79,7 +79,7 @@ func (d *decoder) scalar(t *tree.Type, y *yaml.Node) *tree.Node {
 	}
 	var err error
 	if n.Text, err = coerce(t, y.Value); err != nil {
-		d.misfit(y, "%v", err)
+		d.reject(y, "%v", err)
 		return nil
 	}
 	return n
@@ -107,7 +107,7 @@ func (d *decoder) object(t *tree.Type, y *yaml.Node) *tree.Node {
 			d.unknown(t, key, value)
 		case n.Get(field.Name) != nil && !yamldoc.IsNull(value):
 			name = field.Name
-			d.misfit(key, "is repeated from line %d, in another letter case; keep one of the two", n.Get(name).Pos.Line)
+			d.reject(key, "is repeated from line %d, in another letter case; keep one of the two", n.Get(name).Pos.Line)
 		default:
 			name = field.Name
 			adopt(n, d.value(field, value), name, key)
@@ -127,7 +127,7 @@ func (d *decoder) unknown(t *tree.Type, key, value *yaml.Node) {
 	case ignored:
 		d.warnf(posOf(key), "", "is ignored, because ECS sets it and no request can; remove it")
 	default:
-		d.misfit(key, "unknown field; %s", fieldRemedy(t, key.Value))
+		d.reject(key, "unknown field; %s", fieldRemedy(t, key.Value))
 	}
 }
 
@@ -155,11 +155,11 @@ func (d *decoder) mapping(t *tree.Type, y *yaml.Node) *tree.Node {
 		mark := d.mark()
 		switch err := checkKey(t, key.Value); {
 		case err != nil:
-			d.misfit(key, "%v", err)
+			d.reject(key, "%v", err)
 		case !yamldoc.IsNull(value):
 			adopt(n, d.value(t.Elem, value), d.literalKey(key), key)
 		case slices.Contains(valueRequired, t):
-			d.misfit(key, `has no value; give it one, write "" for an empty one, or delete the line`)
+			d.reject(key, `has no value; give it one, write "" for an empty one, or delete the line`)
 		default:
 			d.warnf(posOf(key), "", `has no value, so it is dropped; write "" for an empty one`)
 		}
@@ -208,9 +208,9 @@ func (d *decoder) pairs(t *tree.Type, y *yaml.Node) *tree.Node {
 		switch {
 		case entry == nil || d.errors > errorsBefore:
 		case name == "":
-			d.misfit(item, "an entry has no %s; give it one", t.Pair[0])
+			d.reject(item, "an entry has no %s; give it one", t.Pair[0])
 		case value == nil && t.Pair[1] == "valueFrom":
-			d.misfit(item, "has no valueFrom; give it one, or delete the entry")
+			d.reject(item, "has no valueFrom; give it one, or delete the entry")
 		case value == nil:
 			d.warnf(posOf(item), "", `has no value, so it is dropped, as ECS drops it; write "" for an empty one`)
 		default:
@@ -255,18 +255,18 @@ func (d *decoder) jsonList(t *tree.Type, y *yaml.Node) *tree.Node {
 	text := []byte(strings.TrimLeft(y.Value, "\t"))
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
 		line := strings.Count(string(text[:max(syntax.Offset-1, 0)]), "\n") + 1
-		d.misfit(y, "is text that is not JSON (see its line %d); mend it, or write the containers as a list", line)
+		d.reject(y, "is text that is not JSON (see its line %d); fix it, or write the containers as a list", line)
 		return nil
 	}
 	documents, errs := yamldoc.Parse(text)
 	for _, e := range errs {
-		d.misfit(y, "in line %d of its JSON, %s", e.Line, e.Message)
+		d.reject(y, "in line %d of its JSON, %s", e.Line, e.Message)
 	}
 	if len(documents) == 0 {
 		return nil
 	}
 	if documents[0].Kind != yaml.SequenceNode {
-		d.misfit(y, "holds JSON that is not an array; put the containers in [ ]")
+		d.reject(y, "holds JSON that is not an array; put the containers in [ ]")
 		return nil
 	}
 	relocate(documents[0], y)

@@ -23,13 +23,13 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	var external []*tree.Node
 	for _, layer := range layers {
 		spec := layer.Get("spec")
-		if paths := spec.Get("remove"); r.settleAt("spec.remove", paths) {
+		if paths := spec.Get("remove"); r.expandAt("spec.remove", paths) {
 			for _, path := range paths.Items {
 				r.remove(root, path)
 			}
 		}
 		r.apply(root, spec)
-		if paths := spec.Get("externalFields"); r.settleAt("spec.externalFields", paths) {
+		if paths := spec.Get("externalFields"); r.expandAt("spec.externalFields", paths) {
 			external = append(external, paths.Items...)
 		}
 	}
@@ -58,18 +58,18 @@ func rekey(n *tree.Node) {
 
 // apply merges one layer's spec into root.
 func (r *resolver) apply(root, spec *tree.Node) {
-	if task := spec.Get("task"); r.settleAt("task", task) {
+	if task := spec.Get("task"); r.expandAt("task", task) {
 		merge(root.Get("task"), task)
 	}
 	containers := root.Get("containers")
 	base := containers.Items[0]
 	if container := spec.Get("container"); container != nil {
 		container.DeleteFunc(func(c *tree.Node) bool { return c.Key == "name" })
-		r.settleAt("containers."+base.Key, container)
+		r.expandAt("containers."+base.Key, container)
 		merge(base, container)
 	}
 	extras := spec.Get("extraContainers")
-	if !r.settleAt("containers", extras) {
+	if !r.expandAt("containers", extras) {
 		return
 	}
 	extras.DeleteFunc(func(extra *tree.Node) bool {

@@ -67,7 +67,7 @@ func parseFile(f File) *parsedFile {
 	})
 	if found >= maxFileProblems {
 		d := parsed.documents[len(parsed.documents)-1]
-		parsed.problems = append(parsed.problems, newProblem(d.position(d.at), "", "the file has 50,000 problems up to here, so the rest is not read; mend them, or split it"))
+		parsed.problems = append(parsed.problems, newProblem(d.position(d.at), "", "the file has 50,000 problems up to here, so the rest is not read; fix them, or split it"))
 	} else if d := salvage(f, parsed.problems, len(parsed.documents)); d != nil {
 		parsed.documents = append(parsed.documents, d)
 	}

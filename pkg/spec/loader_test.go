@@ -73,7 +73,7 @@ func TestABrokenFileKeepsItsServices(t *testing.T) {
 				}
 			}
 			if got := states(loader.Load(edit("", ""))); got != "api web prod/main/web" {
-				t.Errorf("once mended, got %s", got)
+				t.Errorf("once fixed, got %s", got)
 			}
 		})
 	}

@@ -21,7 +21,7 @@ func merge(base, over *tree.Node) {
 			*base = *over
 		}
 	default:
-		displace(base, over)
+		removeConflicts(base, over)
 		base.Pos = over.Pos
 		if len(base.Items) == 0 {
 			base.Items = over.Items
@@ -42,8 +42,8 @@ func merge(base, over *tree.Node) {
 	}
 }
 
-// displace takes from base what cannot stand beside over.
-func displace(base, over *tree.Node) {
+// removeConflicts removes from base what conflicts with over.
+func removeConflicts(base, over *tree.Node) {
 	switch base.Type {
 	case logConfigurationType: // one driver's options mean nothing to another
 		if a, b := base.Str("logDriver"), over.Str("logDriver"); a != "" && b != "" && a != b {

@@ -131,7 +131,7 @@ func TestAFaultyTemplateMakesItsUsersInvalid(t *testing.T) {
 		"missing deeper": {[]string{template("base", "templates: [gone]")}, []string{`c.yaml:5:15: spec.templates: there is no template "gone"`}},
 		"unknown field":  {[]string{template("base", "tsak: {}")}, []string{"c.yaml:5:3: spec.tsak: unknown field"}},
 		"cut short":      {[]string{template("base", "mode: observe", "task: 'a")}, []string{"c.yaml:6:9: a quote is never closed"}},
-		"unreadable":     {[]string{"\x00\x00\x00"}, []string{`a.yaml:5:15: …if it is in c.yaml, mend that file`, "c.yaml:1:1: "}},
+		"unreadable":     {[]string{"\x00\x00\x00"}, []string{`a.yaml:5:15: …if it is in c.yaml, fix that file`, "c.yaml:1:1: "}},
 		"twice":          {[]string{template("base", sound), template("base", sound)}, []string{`d.yaml:1:1: metadata.name: …also defined at c.yaml:1:1`}},
 		"cycle": {
 			[]string{template("base", "templates: [other]"), template("other", "templates: [base]")},

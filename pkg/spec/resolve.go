@@ -72,12 +72,12 @@ func setOrigin(n *tree.Node, origin int32) {
 	}
 }
 
-// settleAt settles a node that may be absent, and reports its problems at path.
-func (r *resolver) settleAt(path string, n *tree.Node) bool {
+// expandAt expands a node that may be absent, and reports its problems at path.
+func (r *resolver) expandAt(path string, n *tree.Node) bool {
 	mark := r.mark()
-	fit := n != nil && r.settle(n)
+	valid := n != nil && r.expandTree(n)
 	r.under(mark, path)
-	return fit
+	return valid
 }
 
 // last returns the value at keys in the spec of the last layer that has one.
@@ -95,7 +95,7 @@ func (r *resolver) setting(layers []*tree.Node, field, fallback string) string {
 	switch n := last(layers, field); {
 	case n == nil:
 		return fallback
-	case r.settleAt("spec."+field, n):
+	case r.expandAt("spec."+field, n):
 		return n.Text
 	default:
 		return ""
@@ -105,7 +105,7 @@ func (r *resolver) setting(layers []*tree.Node, field, fallback string) string {
 // identify fills in the key. Each part may use the variables and the parts before it.
 func (r *resolver) identify(layers []*tree.Node) {
 	top := layers[len(layers)-1]
-	if name := top.Get("metadata", "name"); r.settleAt("metadata.name", name) {
+	if name := top.Get("metadata", "name"); r.expandAt("metadata.name", name) {
 		if err := ecsName.check(name.Text); err != nil {
 			r.errorf(name.Pos, "metadata.name", "%v", err)
 		} else {
@@ -121,7 +121,7 @@ func (r *resolver) identify(layers []*tree.Node) {
 }
 
 func (r *resolver) labels(n *tree.Node) map[string]string {
-	if !r.settleAt("metadata.labels", n) || len(n.Items) == 0 {
+	if !r.expandAt("metadata.labels", n) || len(n.Items) == 0 {
 		return nil
 	}
 	labels, asMetric := make(map[string]string, len(n.Items)), make(map[string]string, len(n.Items))
@@ -142,7 +142,7 @@ var labelPunctuation = strings.NewReplacer(".", "_", "/", "_", "-", "_")
 // that one, whatever an earlier layer called it.
 func (r *resolver) baseName(layers []*tree.Node) *tree.Node {
 	name := last(layers, "container", "name")
-	if !r.settleAt("containers.*.name", name) || name.Text == "" {
+	if !r.expandAt("containers.*.name", name) || name.Text == "" {
 		top := layers[len(layers)-1]
 		name = &tree.Node{Type: containerType.Child("name"), Key: "name", Text: cmp.Or(r.key.Name, "*"), Pos: cmp.Or(top.Get("metadata", "name"), top).Pos}
 	}

@@ -85,7 +85,7 @@ func (lib *library) missing(d *document, use *tree.Node) Problem {
 	remedy, known := lib.remedies[use.Text]
 	switch {
 	case lib.broken != "":
-		remedy = "if it is in " + lib.broken + ", mend that file"
+		remedy = "if it is in " + lib.broken + ", fix that file"
 	case known:
 	case len(lib.remedies) < maxProblems && len(lib.names) > 0: // a suggestion reads every name
 		remedy = yamldoc.Suggest(use.Text, lib.names)

@@ -91,7 +91,7 @@ func TestAChangeToOneFieldIsDriftAndIsRepaired(t *testing.T) {
 }
 
 var (
-	// mayMeanNothing matches tags, which are mended in place, and the fields that
+	// mayMeanNothing matches tags, which are corrected in place, and the fields that
 	// count only beside another.
 	mayMeanNothing = regexp.MustCompile(`^/tags/|/(restartAttemptPeriod|ignoredExitCodes/\d+|swappiness|autoprovision)$`)
 	// unprintable matches what JSON may hold as it is, and YAML only as an escape.

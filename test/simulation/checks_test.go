@@ -204,7 +204,7 @@ func (a *audit) primaryAt(t time.Time) *deployment {
 	return a.all[i-1]
 }
 
-// stood reports whether d is a rollout that neither failed nor was taken back for displacing another.
+// stood reports whether d is a rollout that neither failed nor was undone for overwriting another.
 func (a *audit) stood(d *deployment, t time.Time) bool {
 	takenBack := d.index+1 < len(a.all) && (a.all[d.index+1].restore || d.raced && a.all[d.index+1].Revision == d.Previous)
 	return d.rollout && !d.failedBy(t) && !takenBack

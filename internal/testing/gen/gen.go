@@ -42,7 +42,7 @@ func Check(t *testing.T, property func(*rapid.T)) {
 func Accepted() *rapid.Generator[*ecs.RegisterTaskDefinitionInput] {
 	return rapid.Custom(func(t *rapid.T) *ecs.RegisterTaskDefinitionInput {
 		in := filler{t, accepted}.input()
-		mend(t, in)
+		makeValid(t, in)
 		return in
 	})
 }

@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-// mend makes a request whose fields are each acceptable meet ECS's rules
+// makeValid makes a request whose fields are each acceptable meet ECS's rules
 // between fields.
-func mend(t *rapid.T, in *ecs.RegisterTaskDefinitionInput) {
+func makeValid(t *rapid.T, in *ecs.RegisterTaskDefinitionInput) {
 	if rapid.Bool().Draw(t, "Fargate") {
 		in.RequiresCompatibilities = []types.Compatibility{types.CompatibilityFargate}
 	}

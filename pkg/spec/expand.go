@@ -7,22 +7,22 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
-// settle expands the variables under n, and then does what had to wait for
+// expandTree expands the variables under n, and then does what had to wait for
 // them: it coerces values, keys lists and finds repeats. It reports whether n
-// is fit to keep.
-func (r *resolver) settle(n *tree.Node) bool {
+// is valid.
+func (r *resolver) expandTree(n *tree.Node) bool {
 	if n.Type.Scalar() {
-		return !hasVariable(n.Text) || r.settleText(n)
+		return !hasVariable(n.Text) || r.expandScalar(n)
 	}
 	n.DeleteFunc(func(c *tree.Node) bool {
 		mark := r.mark()
-		fit := r.settle(c)
+		valid := r.expandTree(c)
 		if n.Type.Kind == tree.Map && hasVariable(c.Key) {
 			key, ok := r.expand(c.Key, c.Pos)
 			if ok && key == "" {
 				r.errorf(c.Pos, "", "a name expands to nothing; give its variable a value")
 			}
-			if fit = fit && ok && key != ""; fit {
+			if valid = valid && ok && key != ""; valid {
 				c.Key = key
 			}
 		}
@@ -31,13 +31,13 @@ func (r *resolver) settle(n *tree.Node) bool {
 		} else if r.mark() > mark {
 			r.under(mark, itemKey(n.Type, c))
 		}
-		return !fit
+		return !valid
 	})
 	r.checkRepeats(n, r.errorf)
 	return true
 }
 
-func (r *resolver) settleText(n *tree.Node) bool {
+func (r *resolver) expandScalar(n *tree.Node) bool {
 	text, ok := r.expand(n.Text, n.Pos)
 	if !ok {
 		return false
