@@ -27,8 +27,8 @@ type startedPass struct {
 	entry  *entry
 	run    *run
 	budget *budget.Pass
-	// failures is how many passes in a row had ended in an error before this one.
-	failures int
+	// errorsInARow counts the passes that had ended in an error before this one.
+	errorsInARow int
 }
 
 // Prepare describes a batch's services with one call.
@@ -45,7 +45,7 @@ func (c serviceController) Prepare(ctx context.Context, requests []loop.Request)
 			passes[i] = func(context.Context) loop.Result { return loop.Result{} }
 			continue
 		}
-		p := c.startPass(e, request.Failures)
+		p := c.startPass(e, request.Backoffs)
 		jobs = append(jobs, p.job)
 		passes[i] = func(ctx context.Context) loop.Result { return c.endPass(p, target.Reconcile(ctx, p.job, batch)) }
 	}
@@ -58,8 +58,8 @@ func (c serviceController) Prepare(ctx context.Context, requests []loop.Request)
 }
 
 // startPass is called with the lock held.
-func (c serviceController) startPass(e *entry, failures int) *startedPass {
-	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), failures: failures}
+func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
+	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow}
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
 		Spec: e.spec, Commit: c.commit, FetchedAt: c.fetchedAt, Retry: e.retryPending,
 		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Planning: c.run.command == commandPlan,
@@ -82,8 +82,8 @@ func (c serviceController) endPass(p *startedPass, result service.Result) loop.R
 
 	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Failed: result.RolloutFailed()}
 	if result.Err != nil && !result.Interrupted() {
-		outcome.Failures = p.failures + 1
-		outcome.GaveUp = p.run.givesUp(result.Err, outcome.Failures)
+		outcome.ErrorsInARow = p.errorsInARow + 1
+		outcome.GaveUp = p.run.givesUp(result.Err, outcome.ErrorsInARow)
 	}
 	hasSlot := p.budget.End(outcome)
 	// Others may be waiting for that slot, so a retry of its service does not queue behind a sweep.

@@ -28,7 +28,9 @@ type ECS interface {
 	ReserveUpdate(ctx context.Context) error
 	// Update points a service at a revision. It sends at once, and only once.
 	Update(ctx context.Context, service *Service, revision string) (*Service, error)
+	// Tag adds tags to a revision, or changes their values.
 	Tag(ctx context.Context, revision string, tags map[string]string) error
+	// Deregister makes a revision INACTIVE.
 	Deregister(ctx context.Context, revision string) error
 }
 

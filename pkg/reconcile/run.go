@@ -13,8 +13,7 @@ import (
 // applyAttempts is how many errors in a row Apply takes before it gives up on a service.
 const applyAttempts = 5
 
-// A run is one call of Plan, Apply or Run. This file has all that differs between them,
-// but for writing.
+// A run is one call of Plan, Apply or Run.
 type run struct {
 	command command
 	ApplyOptions
@@ -33,8 +32,9 @@ const (
 func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	limits := r.opts.Rollouts
 	r.run = &run{c, opts, budget.New(budget.Options{
-		Limits:          budget.Limits(r.opts.Rollouts),
+		Limits:          budget.Limits{MaxConcurrent: limits.MaxConcurrent, HaltAfterFailures: limits.HaltAfterFailures, UnreadableSlotTTL: limits.Timeout},
 		OnSlot:          func(key spec.Key) { r.loop.EnqueueUrgent(r.loopKey(key)) },
 		OnWritesAllowed: func(keys []spec.Key) { r.loop.EnqueueChanged(mapSlice(keys, r.loopKey)...) },
 	})}
@@ -54,8 +54,8 @@ func (r *Reconciler) endRun() {
 }
 
 // givesUp reports whether an error, the last of so many in a row, is a service's last in this run.
-func (run *run) givesUp(err error, failures int) bool {
-	return run.command == commandApply && (failures >= applyAttempts || errors.Is(err, ErrDenied))
+func (run *run) givesUp(err error, errorsInARow int) bool {
+	return run.command == commandApply && (errorsInARow >= applyAttempts || errors.Is(err, ErrDenied))
 }
 
 // requeue returns how soon a service has its next pass.

@@ -12,7 +12,7 @@ import (
 // State is a string that sums up a service, such as "in_sync" or "rolling_out".
 type State = status.State
 
-// The states. A service is in the first that applies.
+// The states. A service is in one at a time.
 const (
 	Invalid     State = status.Invalid     // its spec has errors
 	Error       State = status.Error       // a call to AWS failed
@@ -27,7 +27,7 @@ const (
 	Drifted     State = status.Drifted     // a change is due
 )
 
-// States returns every state, in order of precedence.
+// States returns every state, in the order in which reports list them.
 func States() []State {
 	return []State{Invalid, Error, Missing, Unsupported, Paused, Failed, RollingOut, InSync, Contested, Waiting, Drifted}
 }

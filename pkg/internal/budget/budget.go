@@ -45,14 +45,6 @@ type Budget struct {
 
 type set map[spec.Key]bool
 
-// A slot is one of the MaxConcurrent places for a rollout.
-type slot struct {
-	// started says that the rollout has begun, or may have. Until then the slot is only reserved.
-	started bool
-	// confirmedAt is when it was last known to be needed.
-	confirmedAt time.Time
-}
-
 // New returns a Budget of no services. Call [Budget.Stop] when done with it.
 func New(opts Options) *Budget {
 	return &Budget{
@@ -87,7 +79,7 @@ func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
 func (b *Budget) Halted(key spec.Key, r RolloutRequest) *Hold {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return haltAfterFailures(r, b.fleetBeside(key))
+	return haltAfterFailures(r, b.fleetExcept(key))
 }
 
 // AnyWaiting reports whether a service is waiting for a slot.
@@ -97,11 +89,11 @@ func (b *Budget) AnyWaiting() bool {
 	return len(b.waiting.requests) > 0
 }
 
-// fleetBeside returns the state of every service but one.
-func (b *Budget) fleetBeside(key spec.Key) fleetState {
-	fleet := fleetState{Limits: b.opts.Limits, rollingOut: countBeside(b.slots, key)}
-	fleet.unfinished = fleet.rollingOut > 0 || countBeside(b.waiting.requests, key) > 0 || b.unreadBeside(key) > 0
-	if b.mayBeHalted() {
+// fleetExcept returns the state of every service but one.
+func (b *Budget) fleetExcept(key spec.Key) fleetState {
+	fleet := fleetState{Limits: b.opts.Limits, rollingOut: countExcept(b.slots, key)}
+	fleet.unfinished = fleet.rollingOut > 0 || countExcept(b.waiting.requests, key) > 0 || b.unreadExcept(key) > 0
+	if b.opts.haltedBy(len(b.failed)) {
 		for other := range b.failed {
 			if other != key {
 				fleet.failed = append(fleet.failed, status.ServiceName(other))
@@ -111,9 +103,7 @@ func (b *Budget) fleetBeside(key spec.Key) fleetState {
 	return fleet
 }
 
-func (b *Budget) mayBeHalted() bool { return len(b.failed) >= b.opts.HaltAfterFailures }
-
-func countBeside[V any](m map[spec.Key]V, key spec.Key) int {
+func countExcept[V any](m map[spec.Key]V, key spec.Key) int {
 	if _, ok := m[key]; ok {
 		return len(m) - 1
 	}

@@ -60,7 +60,7 @@ func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
 	if hold, err := p.mayWrite(); hold != nil || err != nil {
 		return hold, err
 	}
-	if hold := firstHold(r, b.fleetBeside(p.spec.Key)); hold != nil {
+	if hold := firstHold(r, b.fleetExcept(p.spec.Key)); hold != nil {
 		p.heldRequest = &r
 		return hold, nil
 	}
@@ -68,16 +68,12 @@ func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
 	return nil, nil
 }
 
-func (b *Budget) reserveSlot(key spec.Key) {
-	b.slots[key] = slot{started: b.slots[key].started, confirmedAt: time.Now()}
-}
-
 // An Outcome is what a pass found out.
 type Outcome struct {
 	// Err is why it ended early. Failed then means nothing.
 	Err error
-	// Failures is how many passes in a row have ended in an error, this one included.
-	Failures int
+	// ErrorsInARow counts the passes that have ended in an error, this one included.
+	ErrorsInARow int
 	// GaveUp says that no pass will follow the error.
 	GaveUp bool
 	// RollingOut says that a rollout of ours is running or being rolled back. After
@@ -98,23 +94,8 @@ func (p *Pass) End(o Outcome) (hasSlot bool) {
 		return false
 	}
 
-	switch s := b.slots[key]; {
-	case o.RollingOut:
-		b.slots[key] = slot{started: true, confirmedAt: time.Now()}
-	case o.Err != nil && s.started && time.Since(s.confirmedAt) < b.opts.Timeout:
-		// A rollout that cannot be read may still be running.
-	default:
-		delete(b.slots, key)
-	}
-
-	switch {
-	case o.Err != nil: // nothing is known, so nothing changes
-	case o.Failed:
-		b.failed[key] = true
-	case !p.spec.Invalid(): // breaking a spec does not lift a halt
-		delete(b.failed, key)
-	}
-
+	b.countSlot(key, o)
+	b.countFailure(p.spec, o)
 	if p.heldRequest != nil && o.Err == nil {
 		b.waiting.add(key, *p.heldRequest)
 	} else {

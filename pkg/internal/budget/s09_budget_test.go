@@ -26,16 +26,16 @@ type fleet struct {
 	*budget.Budget
 	t     *testing.T
 	specs map[string]*spec.Service
-	woken []string
+	woken chan string
 }
 
 // withFleet takes names such as "a", or "eu/a" for another target.
 func withFleet(t *testing.T, names string, test func(*fleet)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fleet{t: t, specs: map[string]*spec.Service{}}
-		wake := func(key spec.Key) { f.woken = append(f.woken, key.Name) }
+		f := &fleet{t: t, specs: map[string]*spec.Service{}, woken: make(chan string, 10)}
+		wake := func(key spec.Key) { f.woken <- key.Name }
 		f.Budget = budget.New(budget.Options{
-			Limits: budget.Limits{MaxConcurrent: 1, HaltAfterFailures: 2, Timeout: timeout},
+			Limits: budget.Limits{MaxConcurrent: 1, HaltAfterFailures: 2, UnreadableSlotTTL: timeout},
 			OnSlot: wake,
 			OnWritesAllowed: func(keys []spec.Key) {
 				for _, key := range keys {
@@ -85,17 +85,20 @@ func (f *fleet) asks(name string, r budget.RolloutRequest, want status.Code) {
 func (f *fleet) woke(want ...string) {
 	f.t.Helper()
 	synctest.Wait()
-	if !slices.Equal(f.woken, want) {
-		f.t.Fatalf("woke %q, want %q", f.woken, want)
+	var got []string
+	for len(f.woken) > 0 {
+		got = append(got, <-f.woken)
 	}
-	f.woken = nil
+	if !slices.Equal(got, want) {
+		f.t.Fatalf("woke %q, want %q", got, want)
+	}
 }
 
 var (
 	change = budget.RolloutRequest{}
 	inSync = budget.Outcome{}
 	failed = budget.Outcome{Failed: true}
-	unread = budget.Outcome{Err: errors.New("no answer"), Failures: 1}
+	unread = budget.Outcome{Err: errors.New("no answer"), ErrorsInARow: 1}
 )
 
 func TestSlotsGoToWhoeverWaitedLongest(t *testing.T) {

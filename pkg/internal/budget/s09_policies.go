@@ -22,9 +22,13 @@ type policy func(RolloutRequest, fleetState) *Hold
 type Limits struct {
 	MaxConcurrent     int
 	HaltAfterFailures int
-	// Timeout is how long a rollout keeps its slot while its service cannot be read.
-	Timeout time.Duration
+	// UnreadableSlotTTL is how long a rollout keeps its slot while its service cannot be read.
+	UnreadableSlotTTL time.Duration
 }
+
+func (l Limits) haltedBy(failed int) bool { return failed >= l.HaltAfterFailures }
+
+func (l Limits) reachedBy(rollingOut int) bool { return rollingOut >= l.MaxConcurrent }
 
 // A RolloutRequest asks for a rollout slot.
 type RolloutRequest struct {
@@ -33,6 +37,9 @@ type RolloutRequest struct {
 	// IsSelf says that the service runs this process.
 	IsSelf bool
 }
+
+// exemptFromHalt lets a service that has failed be fixed.
+func (r RolloutRequest) exemptFromHalt() bool { return r.LastRolloutFailed }
 
 // A Hold is why a write must wait.
 type Hold struct {
@@ -49,20 +56,19 @@ type fleetState struct {
 	rollingOut int
 	// failed names those on which our rollout failed, if there may be enough for a halt.
 	failed []string
-	// unfinished says that one has a change that is not yet rolled out, or may have.
+	// unfinished says that one of them is rolling out, waiting or unread.
 	unfinished bool
 }
 
-// haltAfterFailures exempts a service that has failed itself, so that it can be fixed.
 func haltAfterFailures(r RolloutRequest, fleet fleetState) *Hold {
-	if len(fleet.failed) < fleet.HaltAfterFailures || r.LastRolloutFailed {
+	if !fleet.haltedBy(len(fleet.failed)) || r.exemptFromHalt() {
 		return nil
 	}
 	return hold(status.HeldByHalt, "rollouts are halted because ours failed on %s; fix or revert the change, or pause what failed", status.List(fleet.failed))
 }
 
 func limitConcurrentRollouts(_ RolloutRequest, fleet fleetState) *Hold {
-	if fleet.rollingOut < fleet.MaxConcurrent {
+	if !fleet.reachedBy(fleet.rollingOut) {
 		return nil
 	}
 	return hold(status.HeldByLimit, "the limit of %s at once is reached; this one starts when its turn comes", status.Count(fleet.MaxConcurrent, "rollout"))

@@ -77,11 +77,11 @@ func (b *Budget) allowWrites() {
 }
 
 // recordRead notes whether the others still have to wait for this service. They go
-// on without one that fails twice or is denied, unless its whole target is silent.
+// on without one that cannot be read twice in a row or is denied, unless its whole target is silent.
 func (p *Pass) recordRead(o Outcome) {
 	key := p.spec.Key
 	t := p.budget.target(key.Target)
-	unreadable := o.GaveUp || t.answered && (o.Failures > 1 || errors.Is(o.Err, ecsapi.ErrDenied))
+	unreadable := o.GaveUp || t.answered && (o.ErrorsInARow > 1 || errors.Is(o.Err, ecsapi.ErrDenied))
 	if p.budget.specs[key] == p.spec && (o.Err == nil || unreadable) {
 		delete(t.unread, key)
 	}
@@ -90,12 +90,12 @@ func (p *Pass) recordRead(o Outcome) {
 	}
 }
 
-// unreadBeside counts the other unread services, in the targets that answer.
-func (b *Budget) unreadBeside(key spec.Key) int {
+// unreadExcept counts the other unread services, in the targets that answer.
+func (b *Budget) unreadExcept(key spec.Key) int {
 	n := 0
 	for _, t := range b.targets {
 		if t.answered {
-			n += countBeside(t.unread, key)
+			n += countExcept(t.unread, key)
 		}
 	}
 	return n

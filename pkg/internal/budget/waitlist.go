@@ -5,7 +5,7 @@ import "github.com/ecsreconciler/ecsreconciler/pkg/spec"
 // A waitList is the services that a policy has held, in order of arrival.
 type waitList struct {
 	requests map[spec.Key]RolloutRequest
-	// fixes are those among them whose last rollout failed, and which a halt does not hold.
+	// fixes are those among them that a halt does not hold.
 	fixes set
 	// order may have services that are no longer waiting. Each keeps its place until
 	// it reaches the head, so that one failed read does not send it to the back.
@@ -19,7 +19,7 @@ func newWaitList() waitList {
 
 func (w *waitList) add(key spec.Key, r RolloutRequest) {
 	w.requests[key] = r
-	if delete(w.fixes, key); r.LastRolloutFailed {
+	if delete(w.fixes, key); r.exemptFromHalt() {
 		w.fixes[key] = true
 	}
 	if !w.inOrder[key] {
@@ -44,12 +44,12 @@ func (w *waitList) remove(key spec.Key) {
 // It runs after every pass, so it does not ask the policies where their answer is
 // certain: thousands of services can be waiting for a halt or for the limit.
 func (b *Budget) handOutSlots() {
-	halted := b.mayBeHalted()
+	halted := b.opts.haltedBy(len(b.failed))
 	if halted && len(b.waiting.fixes) == 0 {
 		return
 	}
 	for _, key := range b.waiting.order {
-		if len(b.slots) >= b.opts.MaxConcurrent {
+		if b.opts.reachedBy(len(b.slots)) {
 			return
 		}
 		request, waiting := b.waiting.requests[key]
@@ -57,7 +57,7 @@ func (b *Budget) handOutSlots() {
 		if _, hasSlot := b.slots[key]; !waiting || hasSlot || b.inPass[key] || halted && !b.waiting.fixes[key] {
 			continue
 		}
-		if hold := firstHold(request, b.fleetBeside(key)); hold != nil {
+		if hold := firstHold(request, b.fleetExcept(key)); hold != nil {
 			b.recheckWhenOver(hold)
 			continue
 		}

@@ -8,9 +8,9 @@ import (
 // RevisionName returns a revision's ARN as family:number.
 func RevisionName(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
 
-// IsNewerRevision reports whether a is a later revision than b, or one of another
+// IsNewerOrOtherFamily reports whether a is a later revision than b, or one of another
 // family. Each is an ARN or family:number.
-func IsNewerRevision(a, b string) bool {
+func IsNewerOrOtherFamily(a, b string) bool {
 	familyA, numberA := splitRevision(a)
 	familyB, numberB := splitRevision(b)
 	return familyA != familyB || numberA > numberB

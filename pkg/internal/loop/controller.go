@@ -23,8 +23,8 @@ type Controller interface {
 // A Request is a key whose turn has come.
 type Request struct {
 	Key
-	// Failures is how many of its passes in a row have asked for [Backoff].
-	Failures int
+	// Backoffs is how many of its passes in a row have asked for [Backoff].
+	Backoffs int
 }
 
 // A Pass reconciles one key once. It must not wait for what a later pass could check.

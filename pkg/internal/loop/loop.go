@@ -59,7 +59,7 @@ type item struct {
 
 	due       time.Time // of a poll or retry
 	dueIn     priority  // and the queue for it
-	failures  int
+	backoffs  int
 	lastActed time.Time
 }
 
@@ -116,7 +116,7 @@ func (l *Loop) EnqueueChanged(keys ...Key) {
 	defer l.update()()
 	for _, key := range slices.Backward(keys) {
 		if it := l.items[key]; it != nil {
-			it.failures = 0
+			it.backoffs = 0
 			it.enqueueChanged()
 		}
 	}
@@ -137,7 +137,7 @@ func (l *Loop) SweepNow() {
 		t.nextSweep = time.Time{}
 	}
 	for _, it := range l.ordered {
-		it.failures = 0
+		it.backoffs = 0
 	}
 }
 

@@ -123,9 +123,9 @@ func TestPollsSlowDown(t *testing.T) {
 
 func TestBackoffDoublesUntilTheKeyChanges(t *testing.T) {
 	inBubble(t, 1, func(r *recorder) {
-		var failures []int
+		var backoffs []int
 		r.pass = func(_ context.Context, request loop.Request) loop.Result {
-			failures = append(failures, request.Failures)
+			backoffs = append(backoffs, request.Backoffs)
 			return loop.Result{Requeue: loop.Backoff}
 		}
 		r.start("a")
@@ -134,8 +134,8 @@ func TestBackoffDoublesUntilTheKeyChanges(t *testing.T) {
 		r.within(100*time.Second, "0s a", "1s a", "2s a", "4s a", "10s a", "25s a", "55s a")
 		r.EnqueueChanged(r.keys("a")...)
 		r.within(time.Second, "1m40s a", "1m41s a")
-		if want := []int{0, 1, 2, 3, 4, 5, 6, 0, 1}; !slices.Equal(failures, want) {
-			r.t.Errorf("passes were told of %v failures, want %v", failures, want)
+		if want := []int{0, 1, 2, 3, 4, 5, 6, 0, 1}; !slices.Equal(backoffs, want) {
+			r.t.Errorf("passes were told of %v backoffs, want %v", backoffs, want)
 		}
 	})
 }

@@ -38,7 +38,7 @@ func (l *Loop) nextPoll(it *item, now time.Time) time.Time {
 
 // nextRetry rounds as nextPoll does, but never to less than half of the delay.
 func (l *Loop) nextRetry(it *item, now time.Time) time.Time {
-	wait := min(firstBackoff<<min(it.failures-1, 16), 4*l.opts.Interval, maxBackoff)
+	wait := min(firstBackoff<<min(it.backoffs-1, 16), 4*l.opts.Interval, maxBackoff)
 	unit := min(wait, slowPoll)
 	due := now.Add(wait).Truncate(unit)
 	if due.Sub(now) < wait/2 {

@@ -100,7 +100,7 @@ func (l *Loop) dispatch(t *target, start startFunc) {
 			}
 			requests := make([]Request, len(batch))
 			for i, it := range batch {
-				it.due, requests[i] = time.Time{}, Request{it.key, it.failures}
+				it.due, requests[i] = time.Time{}, Request{it.key, it.backoffs}
 			}
 			l.calls = append(l.calls, func() { start(batch, requests, p) })
 		}
@@ -119,8 +119,8 @@ func (l *Loop) finish(it *item, from priority, result Result) {
 	if result.Acted {
 		it.lastActed = now
 	}
-	if it.failures++; result.Requeue != Backoff {
-		it.failures = 0
+	if it.backoffs++; result.Requeue != Backoff {
+		it.backoffs = 0
 	}
 	l.leaveSweep(it)
 	if p := it.priority; p != notQueued { // it was enqueued during its pass

@@ -19,7 +19,7 @@ func (l *Loop) startSweep(t *target, now time.Time) {
 	l.calls = append(l.calls, func() { l.opts.BeforeSweep(t.name) })
 	s := &sweep{startedAt: now}
 	for _, it := range l.ordered {
-		backingOff := it.failures > 0 && !it.due.IsZero()
+		backingOff := it.backoffs > 0 && !it.due.IsZero()
 		if it.target == t && !it.running && it.sweep == nil && !backingOff {
 			it.sweep = s
 			s.left++

@@ -9,6 +9,15 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
+// A request is the spec with a revision's external fields, such as CI's image, merged
+// in. These hashes are all of normalized definitions:
+//
+//	RequestHash          the request that we would register on top of a revision
+//	OriginalRequestHash  the request that a revision came of; sentHash, if we sent it
+//	ContentHash          the revision as ECS stored it, by its tag
+//	specHash             the request, less external fields
+//	storedHash           the revision, less external fields
+
 // Compared is a revision set beside a spec. With an invalid spec it has only the
 // revision, and does not match.
 type Compared struct {
@@ -61,9 +70,9 @@ func compare(s *spec.Service, r *Revision) *comparison {
 	return c
 }
 
-// SourceHash returns the hash of the request that the revision came of, if this
+// OriginalRequestHash returns the hash of the request that the revision came of, if this
 // process sent it or the spec could have. Otherwise it returns "".
-func (c *Compared) SourceHash() string {
+func (c *Compared) OriginalRequestHash() string {
 	switch {
 	case c.RegisteredByThisProcess():
 		return c.sentHash

@@ -44,3 +44,12 @@ func (f FailedRequests) Tags() map[string]string {
 	}
 	return map[string]string{tagFailed: strings.Join(f, " ")}
 }
+
+// MarkFailed remembers that a request did not roll out.
+func (s *Store) MarkFailed(hash string) { s.FailedRequests = s.FailedRequests.With(hash) }
+
+// clearFailed is for registering the spec on top of from. If that request failed before,
+// someone has asked for a retry, so it no longer counts as failed. The others still do.
+func (s *Store) clearFailed(from *Compared) {
+	s.FailedRequests = from.FailedRequests().With(s.FailedRequests...).Without(from.RequestHash)
+}

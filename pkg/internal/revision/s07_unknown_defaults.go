@@ -18,6 +18,16 @@ type normalizationGap struct {
 	changes []taskdef.Change
 }
 
+// learnStoredForm remembers and returns how a revision that we have just registered
+// differs from what we sent.
+func (s *Store) learnStoredForm(stored *Revision, sent taskdef.Canonical, specHash string) []taskdef.Change {
+	rewritten := taskdef.Diff(stored.canonical(), sent)
+	if len(rewritten) > 0 {
+		s.gap = normalizationGap{specHash, rewritten}
+	}
+	return rewritten
+}
+
 // drift returns how r differs from the spec, less what is known to be ECS's doing.
 func (g normalizationGap) drift(r *Revision, c *comparison) []taskdef.Change {
 	switch {
@@ -46,7 +56,7 @@ func (c *Compared) StoredFormTags() map[string]string {
 	return map[string]string{tagSpecHash: c.specHash, tagStoredHash: c.storedHash}
 }
 
-// RememberStoredForm keeps what the live revision's tags say of a gap, since the next
+// RememberStoredForm keeps what the live revision's tags say of a normalization gap, since the next
 // deployer may drop them.
 func (s *Store) RememberStoredForm(live *Compared) {
 	if taggedAsStoredForm(live.Revision, live.comparison) && s.gap.specHash != live.specHash {

@@ -27,8 +27,7 @@ func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []tas
 	sent := taskdef.Normalize(request, taskdef.ScopeOf(in.From.ARN))
 	specHash := sent.Without(in.Spec.External).Hash()
 	tags := newTags(s.key, in.From, specHash, in.Base, in.Commit)
-	// If this request failed before, someone has asked for a retry, so it no longer counts as failed.
-	s.FailedRequests = in.From.FailedRequests().With(s.FailedRequests...).Without(in.From.RequestHash)
+	s.clearFailed(in.From)
 	maps.Copy(tags, s.FailedRequests.Tags())
 
 	described, err := s.client.ecs.Register(ctx, request, func() map[string]string {
@@ -44,12 +43,7 @@ func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []tas
 	r := identify(described, s.key)
 	r.sentHash = in.From.RequestHash
 	s.reads[r.ARN], s.undeployed = Read{r, time.Now()}, append(s.undeployed, r.ARN)
-
-	rewritten := taskdef.Diff(r.canonical(), sent)
-	if len(rewritten) > 0 {
-		s.gap = normalizationGap{specHash, rewritten}
-	}
-	return r, rewritten, nil
+	return r, s.learnStoredForm(r, sent, specHash), nil
 }
 
 // Tag adds tags to a revision that has been read, or changes their values.

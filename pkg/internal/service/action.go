@@ -13,8 +13,7 @@ type action struct {
 	// arn is the revision to deploy, tag or deregister.
 	arn string
 	// from is the revision that supplies a change's external fields, and base is the
-	// deployment that the change replaces. An update with no from puts back someone
-	// else's revision.
+	// deployment that the change replaces.
 	from *revision.Compared
 	base history.Base
 	tags map[string]string
@@ -50,10 +49,13 @@ const (
 type purpose uint8
 
 const (
-	// forRollout is a step towards restarting the service. Only it needs a slot.
+	// forRollout is a step towards restarting the service. Only it waits for a slot.
 	forRollout purpose = iota
-	// forRestore puts back a deploy that we overwrote.
+	// forRestore points the service back at the revision of a deploy that we overwrote.
 	forRestore
+	// forRestoringImages is for when that revision has been deregistered. It rolls out
+	// the spec with that deploy's images, and does not wait for a slot.
+	forRestoringImages
 	// forDeclaredTags corrects the tags that the spec declares.
 	forDeclaredTags
 	// forCleanup keeps our own revisions and tags in order. If ECS does not allow

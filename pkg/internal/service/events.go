@@ -1,11 +1,13 @@
 package service
 
 import (
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -29,4 +31,27 @@ func (p *pass) details(arn string, changes []taskdef.Change) *status.EventDetail
 
 func (p *pass) log() *zap.Logger {
 	return p.target.Logger.With(append(status.KeyFields(p.Spec.Key), zap.String("commit", p.Commit))...)
+}
+
+// reportRolloutResult reports the end of the rollout that this process started, once h shows it.
+func (p *pass) reportRolloutResult(h history.History) {
+	rollout := p.memory.unfinishedRollout
+	if rollout == nil {
+		return
+	}
+	i := h.LastIndexOf(rollout.arn)
+	if i < 0 {
+		return
+	}
+	switch name := rollout.details.Revision; h[i].Outcome {
+	case history.InProgress:
+		return
+	case history.Succeeded:
+		p.report(status.EventRolloutSucceeded, rollout.details, "rolled out "+name)
+	case history.Failed:
+		p.report(status.EventRolloutFailed, rollout.details, fmt.Sprintf("the rollout of %s failed: %s", name, status.Quote(h[i].Reason)))
+	case history.Superseded:
+		p.report(status.EventRolloutSuperseded, rollout.details, fmt.Sprintf("the rollout of %s was superseded", name))
+	}
+	p.memory.unfinishedRollout = nil
 }

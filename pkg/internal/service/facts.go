@@ -33,10 +33,10 @@ type serviceFacts struct {
 	// unmetReferences are what the service uses, and the spec would take away.
 	unmetReferences []ecsapi.Reference
 
-	// knownHistory is as much as can be had without a call, and hasFullHistory says
-	// that a rule has asked for the rest.
+	// knownHistory is as much as can be had without another call. historyFetched says that
+	// a rule has asked for ECS's history, which is then part of it unless it is denied.
 	knownHistory   history.History
-	hasFullHistory bool
+	historyFetched bool
 	// lastDeploymentChecked says that an earlier pass found that it overwrote nothing.
 	lastDeploymentChecked bool
 
@@ -92,15 +92,15 @@ func (f *serviceFacts) liveIfRead() *revision.Compared {
 
 // fullHistory returns the service's deployments, with ECS's history if that is to be had.
 func (f *serviceFacts) fullHistory() (history.History, *need) {
-	if !f.hasFullHistory {
+	if !f.historyFetched {
 		return nil, &need{history: true}
 	}
 	return f.knownHistory, nil
 }
 
-// latestRevisionRead returns a need unless the undeployed revisions include any that
-// a crash or a lost reply left as a family's latest.
-func (f *serviceFacts) latestRevisionRead(family string) *need {
+// requireLatestRevision asks for a family's latest revision, once in a pass. A crash
+// or a lost reply may have left an undeployed one of ours there.
+func (f *serviceFacts) requireLatestRevision(family string) *need {
 	if slices.Contains(f.familiesRead, family) {
 		return nil
 	}

@@ -49,8 +49,8 @@ func (m *Memory) observe(s history.LiveService, now time.Time) (isNew bool) {
 // just what the rules have asked for, which is what is worth keeping for the next pass.
 func (m *Memory) supply(f *serviceFacts, n need) bool {
 	if n.history {
-		f.hasFullHistory = m.deployments.HasCurrentRecords(f.service, f.notBefore)
-		return f.hasFullHistory
+		f.historyFetched = m.deployments.HasCurrentRecords(f.service, f.notBefore)
+		return f.historyFetched
 	}
 	read, ok := m.revisions.Cached(n.revision)
 	if !ok || read.At.Before(n.notBefore) {
@@ -77,7 +77,7 @@ func (m *Memory) endPass(f *serviceFacts, d decision) {
 	m.revisions.DropUndeployed(m.deployments.WasDeployed)
 
 	switch {
-	case !f.hasFullHistory, d.stale:
+	case !f.historyFetched, d.stale:
 		m.deployments.DropRecords()
 	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded:
 		// No deploy was overwritten, so drop the cached history.

@@ -53,30 +53,6 @@ func (f *serviceFacts) ourLastRollout() (*history.Deployment, *need) {
 	return new(h.Last()), nil
 }
 
-// A rolloutState is how the service's last deployment counts for the budget.
-type rolloutState uint8
-
-const (
-	noRollout     rolloutState = iota // it is someone else's, or succeeded
-	rolloutActive                     // it is ours, and in progress or being rolled back
-	rolloutFailed                     // it is ours, and has failed
-)
-
-// rolloutState counts a rollback as active: the service is still in flux, and by its
-// end the rollouts beside it have shown whether they fail too.
-func (f *serviceFacts) rolloutState() (rolloutState, *need) {
-	switch d, need := f.ourLastRollout(); {
-	case d == nil:
-		return noRollout, need
-	case d.Outcome == history.InProgress || f.rollbackUnderWay():
-		return rolloutActive, nil
-	case d.Outcome == history.Failed:
-		return rolloutFailed, nil
-	default:
-		return noRollout, nil
-	}
-}
-
 func (f *serviceFacts) rollbackUnderWay() bool {
 	return f.service.RollingBack() && !f.service.Stalled(f.now, f.timeout)
 }

@@ -106,7 +106,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 // decideAndAct makes one write after another, until there is nothing to do now.
 func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
 	for range maxSteps {
-		d, err := p.decide(ctx)
+		d, err := p.readAndDecide(ctx)
 		if err != nil || d.action.kind == noAction {
 			return d, err
 		}
@@ -128,8 +128,8 @@ func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
 	return decision{}, fmt.Errorf("%w: the pass was still busy after %d steps; please report it", errInternal, maxSteps)
 }
 
-// decide supplies what the decision needs, from memory or else from ECS, until it needs nothing more.
-func (p *pass) decide(ctx context.Context) (decision, error) {
+// readAndDecide supplies what the decision needs, from memory or else from ECS, until it needs nothing more.
+func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 	service, ok := history.AsLive(p.service)
 	if !ok {
 		p.facts = nil

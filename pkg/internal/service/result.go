@@ -85,7 +85,7 @@ func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	switch {
 	case err != nil && ctx.Err() != nil, errors.Is(err, budget.ErrSpecChanged):
 		r.Verdict = status.Verdict{}
-	case p.Spec.Invalid():
+	case p.Spec.Invalid(): // which must show even if the pass went on to follow or restore a deployment
 		r.Verdict = firstError(status.InvalidSpec, p.Spec.Problems)
 	case err != nil:
 		r.Verdict = failedPass(err)
@@ -101,7 +101,7 @@ func (p *pass) next(d decision) Next {
 	switch code := d.verdict.Code; {
 	case d.verdict.State() == status.RollingOut && !d.stale:
 		return FollowRollout
-	case d.rollout == rolloutActive, d.stale && p.facts.hasFullHistory, code == status.WaitingForDeployment, code == status.WaitingForRollback:
+	case d.rollout == rolloutActive, d.stale && p.facts.historyFetched, code == status.WaitingForDeployment, code == status.WaitingForRollback:
 		return WaitForECS
 	default:
 		return Nothing

@@ -31,7 +31,7 @@ func tagsDiffer(f facts) (status.Verdict, *need) {
 	if f.ObserveOnly {
 		return observeMode(f)
 	}
-	return status.Because(status.TagsDiffer, "%s; the tags can be mended in place, with no deployment", f.difference()), nil
+	return status.Because(status.TagsDiffer, "%s; the tags can be corrected in place, with no deployment", f.difference()), nil
 }
 
 func updateTags(f facts, d decision) (action, *need) {

@@ -17,7 +17,7 @@ import (
 //	P Q(failed) R         nothing: ECS had rolled Q back
 //	P Q1 Q2(failed) R     Q1 if it had succeeded, since ECS went back to it
 //	P Q P R               nothing: someone rolled Q back by hand
-//	P Q R0(ours) R        Q: the other copy of us carried it, and we did not
+//	P Q R0(ours) R        Q: another copy of us put Q's images into R0, but R lacks them
 func (f facts) overwrittenBy(h history.History, i int) (*history.Deployment, *need) {
 	base, need := f.baseOf(h, i)
 	if base == nil {

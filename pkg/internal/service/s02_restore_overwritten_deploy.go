@@ -58,9 +58,9 @@ func restoreDeploy(f facts, d decision) (action, *need) {
 	case need != nil:
 		return action{}, need
 	case ready != nil:
-		return f.deploy(ready, lost.inactive, forRestore), nil
+		return f.deploy(ready, lost.inactive, forRestoringImages), nil
 	default:
-		return f.register(lost.inactive, forRestore), nil
+		return f.register(lost.inactive, forRestoringImages), nil
 	}
 }
 
@@ -106,5 +106,5 @@ func (f facts) nothingWasLost(h history.History, theirs *revision.Compared) (boo
 	if base == nil {
 		return false, need
 	}
-	return !f.Spec.Invalid() && ecsapi.IsNewerRevision(theirs.ARN, base.Revision) && f.live.RequestHash == theirs.RequestHash, nil
+	return !f.Spec.Invalid() && ecsapi.IsNewerOrOtherFamily(theirs.ARN, base.Revision) && f.live.RequestHash == theirs.RequestHash, nil
 }

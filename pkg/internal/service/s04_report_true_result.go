@@ -1,9 +1,6 @@
 package service
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -49,12 +46,6 @@ func (f facts) failedDeployment(d history.Deployment) status.Verdict {
 	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, status.Quote(d.Reason), f.name())
 }
 
-// isRolloutFailure reports whether a verdict says that the spec was deployed and failed,
-// and not that ECS refused a request.
-func isRolloutFailure(v status.Verdict) bool {
-	return slices.Contains([]status.Code{status.RolloutFailed, status.RolloutStalled, status.RollingBack, status.RolledBack, status.FailedBefore}, v.Code)
-}
-
 // staleRead holds a change while ECS's answers disagree.
 func staleRead(f facts) (status.Verdict, *need) {
 	if _, need := f.fullHistory(); need != nil {
@@ -79,27 +70,4 @@ func (f *serviceFacts) isStale() (bool, *need) {
 	default:
 		return f.isOurRollout(h, len(h)-1)
 	}
-}
-
-// reportRolloutResult reports the end of the rollout that this process started, once h shows it.
-func (p *pass) reportRolloutResult(h history.History) {
-	rollout := p.memory.unfinishedRollout
-	if rollout == nil {
-		return
-	}
-	i := h.LastIndexOf(rollout.arn)
-	if i < 0 {
-		return
-	}
-	switch name := rollout.details.Revision; h[i].Outcome {
-	case history.InProgress:
-		return
-	case history.Succeeded:
-		p.report(status.EventRolloutSucceeded, rollout.details, "rolled out "+name)
-	case history.Failed:
-		p.report(status.EventRolloutFailed, rollout.details, fmt.Sprintf("the rollout of %s failed: %s", name, status.Quote(h[i].Reason)))
-	case history.Superseded:
-		p.report(status.EventRolloutSuperseded, rollout.details, fmt.Sprintf("the rollout of %s was superseded", name))
-	}
-	p.memory.unfinishedRollout = nil
 }

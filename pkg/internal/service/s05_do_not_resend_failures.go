@@ -49,7 +49,7 @@ func (f facts) lastDeploymentOf(request string, outcome history.Outcome, h histo
 		switch r, need := f.revision(d.Revision); {
 		case need != nil:
 			return -1, need
-		case r != nil && r.SourceHash() == request:
+		case r != nil && r.OriginalRequestHash() == request:
 			return i, nil
 		}
 	}

@@ -18,7 +18,7 @@ func cleanUp(f facts, d decision) (action, *need) {
 		return action{}, nil
 	}
 	if f.unconfirmedFamily != "" {
-		if need := f.latestRevisionRead(f.unconfirmedFamily); need != nil {
+		if need := f.requireLatestRevision(f.unconfirmedFamily); need != nil {
 			return action{}, need
 		}
 	}
@@ -96,7 +96,7 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 		if undone, need := f.wasUndoneByRestore(h, i); !undone {
 			return nil, need
 		}
-		return []action{deregister(h[i].Revision, "which was taken back")}, nil
+		return []action{deregister(h[i].Revision, "which had overwritten a deploy")}, nil
 	}
 	r, need := f.revision(h[i].Revision)
 	if r == nil {
@@ -104,7 +104,7 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 	}
 	// The failure is recorded first, since ECS need not describe an INACTIVE revision.
 	a := deregister(r.ARN, "which failed")
-	a.failedRequest = cmp.Or(r.SourceHash(), r.ContentHash())
+	a.failedRequest = cmp.Or(r.OriginalRequestHash(), r.ContentHash())
 	return append(f.recordFailure(a.failedRequest), a), nil
 }
 

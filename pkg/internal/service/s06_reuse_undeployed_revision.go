@@ -20,11 +20,11 @@ func (f facts) reusableRevision(from *revision.Compared) (*revision.Compared, *n
 			return r, nil
 		}
 	}
-	return nil, f.latestRevisionRead(from.Family)
+	return nil, f.requireLatestRevision(from.Family)
 }
 
 // canReuse reports whether an undeployed revision is what we would register now on top
 // of from. A retry always gets a new revision.
 func (f facts) canReuse(r, from *revision.Compared) bool {
-	return r.Active && (r.RegisteredByThisProcess() || !f.Retry) && r.Base.Equal(f.service.AsBase()) && r.SourceHash() == from.RequestHash
+	return r.Active && (r.RegisteredByThisProcess() || !f.Retry) && r.Base.Equal(f.service.AsBase()) && r.OriginalRequestHash() == from.RequestHash
 }

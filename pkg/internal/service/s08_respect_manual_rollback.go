@@ -22,7 +22,7 @@ func rolledBackByHand(f facts) (status.Verdict, *need) {
 }
 
 // rolledBackFrom returns the revision that we deployed for this spec, if someone
-// has since gone back to an older one. With R ours, and numbers in order of letters:
+// has since gone back to an older one. R is ours, and a later letter is a higher revision number:
 //
 //	P R P       a rollback
 //	P R S P     a rollback, past CI's later deploy
@@ -39,7 +39,7 @@ func (f facts) rolledBackFrom() (*revision.Compared, *need) {
 	earlier := h[:h.LastIndexOf(f.live.ARN)+1]
 	earlier = earlier[:earlier.LastIndexFunc(func(d history.Deployment) bool { return d.Revision != f.live.ARN })+1]
 	for i, d := range slices.Backward(earlier) {
-		if !ecsapi.IsNewerRevision(d.Revision, f.live.ARN) {
+		if !ecsapi.IsNewerOrOtherFamily(d.Revision, f.live.ARN) {
 			continue
 		}
 		ours, need := f.ourRolloutOfThisSpec(h, i)
@@ -47,7 +47,7 @@ func (f facts) rolledBackFrom() (*revision.Compared, *need) {
 			return nil, need
 		}
 		// Across a gap we cannot tell whether the live revision ran before, and take it that it did.
-		if ours != nil && (earlier.Has(f.live.ARN) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerRevision(f.live.ARN, ours.Base.Revision)) {
+		if ours != nil && (earlier.Has(f.live.ARN) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(f.live.ARN, ours.Base.Revision)) {
 			return ours, nil
 		}
 	}

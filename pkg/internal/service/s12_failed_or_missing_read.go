@@ -59,7 +59,7 @@ func liveRevisionNotFound(s history.LiveService) status.Verdict {
 	return status.Because(status.LiveRevisionNotFound, "ECS cannot describe the live revision %s; if this lasts, deploy one that exists", ecsapi.RevisionName(s.Primary().Revision))
 }
 
-// otherController has a service that ECS does not deploy compared, and never written.
+// otherController leaves a service that another controller deploys alone, though it is still compared.
 func otherController(f facts) (status.Verdict, *need) {
 	if f.service.Controller == "ECS" {
 		return notApplicable, nil

@@ -59,7 +59,7 @@ func (p *pass) register(ctx context.Context, a action) error {
 }
 
 func (p *pass) update(ctx context.Context, a action) error {
-	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.from == nil, SentAt: time.Now()}
+	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.purpose == forRestore, SentAt: time.Now()}
 	reply, err := p.target.ECS.Update(ctx, p.service, a.arn)
 	p.readiness = noQuota
 	if err != nil && !ecsapi.MayHaveTakenEffect(err) {
@@ -107,11 +107,10 @@ func (p *pass) tag(ctx context.Context, a action) error {
 }
 
 func (p *pass) deregister(ctx context.Context, a action) error {
-	store := p.memory.revisions
 	if a.failedRequest != "" {
-		store.FailedRequests = store.FailedRequests.With(a.failedRequest)
+		p.memory.revisions.MarkFailed(a.failedRequest)
 	}
-	if err := store.Deregister(ctx, a.arn); err != nil {
+	if err := p.memory.revisions.Deregister(ctx, a.arn); err != nil {
 		return err
 	}
 	details := p.details(a.arn, nil)

@@ -1,0 +1,43 @@
+package budget
+
+import (
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// S9: the policies go by how many services are rolling out, and how many have failed.
+// Each pass brings both counts up to date for its service.
+
+// A slot is one of the MaxConcurrent places for a rollout.
+type slot struct {
+	// started says that the rollout has begun, or may have. Until then the slot is only reserved.
+	started bool
+	// confirmedAt is when it was last known to be needed.
+	confirmedAt time.Time
+}
+
+func (b *Budget) reserveSlot(key spec.Key) {
+	b.slots[key] = slot{started: b.slots[key].started, confirmedAt: time.Now()}
+}
+
+func (b *Budget) countSlot(key spec.Key, o Outcome) {
+	switch s := b.slots[key]; {
+	case o.RollingOut:
+		b.slots[key] = slot{started: true, confirmedAt: time.Now()}
+	case o.Err != nil && s.started && time.Since(s.confirmedAt) < b.opts.UnreadableSlotTTL:
+		// A rollout that cannot be read may still be running.
+	default:
+		delete(b.slots, key)
+	}
+}
+
+func (b *Budget) countFailure(s *spec.Service, o Outcome) {
+	switch {
+	case o.Err != nil: // nothing is known, so nothing changes
+	case o.Failed:
+		b.failed[s.Key] = true
+	case !s.Invalid(): // breaking a spec does not lift a halt
+		delete(b.failed, s.Key)
+	}
+}
