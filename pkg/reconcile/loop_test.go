@@ -131,6 +131,14 @@ func TestLoop(t *testing.T) {
 			w.equal("a sweep takes what the quota allows", took[len(took)-1].Round(2*time.Second), 6*time.Second)
 			w.equal("throttled", slices.ContainsFunc(w.sim.Calls(), func(c ecssim.Call) bool { return c.Code == "ThrottlingException" }), false)
 		}},
+		{name: "a service that is removed and added again during its pass has its rollout followed", tell: func(w *world) {
+			w.commit("web", "new")
+			r := w.fresh()
+			w.race("RegisterTaskDefinition", func() { r.SetSpecs(reconcile.Specs{}); w.fetch(r) })
+			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{})))
+			w.wrote("Register web:2", "Update web:2")
+			w.equal("rollouts that succeeded", r.Stats().Succeeded, 1)
+		}},
 		{name: "Wake starts a sweep", tell: func(w *world) {
 			w.opts.Interval, w.opts.Mode = time.Hour, spec.Observe
 			w.start()

@@ -81,7 +81,18 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 			w.wait(settled)
 			w.wrote("Update web:2")
 		}},
-		{name: "so is a refused registration", tell: func(w *world) {
+		{name: "a retry that ECS refused is not sent again at once", service: noRollback, tell: func(w *world) {
+			w.commit("web", "broken")
+			r := w.fresh()
+			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{})))
+			w.always("UpdateService", ecssim.Fault{Kind: ecssim.Refuse, Message: "No room."})
+			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{Retry: true})))
+			w.wrote("Register web:2", "Update web:2", "Register web:3", "Update web:3 InvalidParameterException", "Deregister web:3")
+			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{Retry: true})))
+			w.shows(r.Statuses(), "web", reconcile.CodeRequestRefused, "No room")
+			w.wrote()
+		}},
+		{name: "a refused registration is retried hourly", tell: func(w *world) {
 			w.always("RegisterTaskDefinition", ecssim.Fault{Kind: ecssim.Refuse, Message: "Role is not valid"})
 			w.commit("web", "new")
 			w.start()

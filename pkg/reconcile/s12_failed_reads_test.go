@@ -1,12 +1,23 @@
 package reconcile_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
+
+// blankHistory is an ECS whose oldest record of a deployment names no revision.
+type blankHistory struct{ reconcile.ECS }
+
+func (b blankHistory) History(ctx context.Context, s *reconcile.Service) ([]reconcile.Record, error) {
+	records, err := b.ECS.History(ctx, s)
+	records[0].Revision = ""
+	return records, err
+}
 
 func TestS12AFailedReadIsNotAnEmptyOne(t *testing.T) {
 	unsupported := func(w *world) {
@@ -40,6 +51,14 @@ func TestS12AFailedReadIsNotAnEmptyOne(t *testing.T) {
 			after := w.is(reconcile.CodeCallFailed, "throttling")
 			w.equal("changes", after.Changes, before.Changes)
 			w.equal("last check", after.CheckedAt, before.CheckedAt)
+		}},
+		{name: "a record with no revision is like one whose revision is gone", tell: func(w *world) {
+			w.opts.Targets[spec.DefaultTarget] = blankHistory{client(w.sim)}
+			w.ci("app:2")
+			w.wait(settled)
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.runs("app:2", "new")
 		}},
 		{name: "a service that does not exist", tell: func(w *world) {
 			w.commit("ghost", "new")

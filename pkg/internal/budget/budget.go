@@ -33,7 +33,7 @@ type Budget struct {
 	mu      sync.Mutex
 	specs   map[spec.Key]*spec.Service
 	targets map[string]*target
-	inPass  set
+	passes  map[spec.Key]*Pass // that are running
 	slots   map[spec.Key]slot
 	failed  set
 	waiting waitList
@@ -49,7 +49,7 @@ type set map[spec.Key]bool
 func New(opts Options) *Budget {
 	return &Budget{
 		opts: opts, specs: map[spec.Key]*spec.Service{}, targets: map[string]*target{},
-		inPass: set{}, slots: map[spec.Key]slot{}, failed: set{}, waiting: newWaitList(),
+		passes: map[spec.Key]*Pass{}, slots: map[spec.Key]slot{}, failed: set{}, waiting: newWaitList(),
 	}
 }
 
@@ -70,6 +70,9 @@ func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
 		delete(b.slots, key)
 		delete(b.failed, key)
 		b.waiting.remove(key)
+		if p := b.passes[key]; p != nil {
+			p.removed = true
+		}
 	}
 	b.release()
 }

@@ -13,6 +13,8 @@ type Pass struct {
 	budget  *Budget
 	spec    *spec.Service
 	hadSlot bool
+	// removed says that the service was removed during the pass, even if it has come back.
+	removed bool
 
 	heldAtStartup bool
 	heldRequest   *RolloutRequest
@@ -22,13 +24,13 @@ type Pass struct {
 func (b *Budget) BeginPass(s *spec.Service) *Pass {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.inPass[s.Key] = true
+	_, hasSlot := b.slots[s.Key]
+	b.passes[s.Key] = &Pass{budget: b, spec: s, hadSlot: hasSlot}
 	if t := b.target(s.Key.Target); t.firstCall.IsZero() {
 		t.firstCall = time.Now()
 		b.release()
 	}
-	_, hasSlot := b.slots[s.Key]
-	return &Pass{budget: b, spec: s, hadSlot: hasSlot}
+	return b.passes[s.Key]
 }
 
 // HadSlot reports whether the service had a slot when the pass began.
@@ -43,7 +45,7 @@ func (p *Pass) MayWrite() (*Hold, error) {
 
 func (p *Pass) mayWrite() (*Hold, error) {
 	switch b := p.budget; {
-	case b.specs[p.spec.Key] != p.spec:
+	case p.outdated():
 		return nil, ErrSpecChanged
 	case !b.target(p.spec.Key.Target).writesAllowed:
 		p.heldAtStartup = true
@@ -51,6 +53,8 @@ func (p *Pass) mayWrite() (*Hold, error) {
 	}
 	return nil, nil
 }
+
+func (p *Pass) outdated() bool { return p.removed || p.budget.specs[p.spec.Key] != p.spec }
 
 // MayRollOut asks for a step of a rollout. If it returns nil, the service has a slot.
 func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
@@ -89,7 +93,7 @@ func (p *Pass) End(o Outcome) (hasSlot bool) {
 	b, key := p.budget, p.spec.Key
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.inPass, key)
+	delete(b.passes, key)
 	if b.specs[key] == nil {
 		return false
 	}

@@ -82,7 +82,7 @@ func (p *Pass) recordRead(o Outcome) {
 	key := p.spec.Key
 	t := p.budget.target(key.Target)
 	unreadable := o.GaveUp || t.answered && (o.ErrorsInARow > 1 || errors.Is(o.Err, ecsapi.ErrDenied))
-	if p.budget.specs[key] == p.spec && (o.Err == nil || unreadable) {
+	if !p.outdated() && (o.Err == nil || unreadable) {
 		delete(t.unread, key)
 	}
 	if delete(t.held, key); p.heldAtStartup {

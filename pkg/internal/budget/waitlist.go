@@ -54,7 +54,7 @@ func (b *Budget) handOutSlots() {
 		}
 		request, waiting := b.waiting.requests[key]
 		// The end of a pass that is running would take the slot away again.
-		if _, hasSlot := b.slots[key]; !waiting || hasSlot || b.inPass[key] || halted && !b.waiting.fixes[key] {
+		if _, hasSlot := b.slots[key]; !waiting || hasSlot || b.passes[key] != nil || halted && !b.waiting.fixes[key] {
 			continue
 		}
 		if hold := firstHold(request, b.fleetExcept(key)); hold != nil {

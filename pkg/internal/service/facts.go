@@ -78,6 +78,9 @@ func (f *serviceFacts) freshRevision(arn string) (*revision.Compared, *need) {
 }
 
 func (f *serviceFacts) revisionReadSince(arn string, notBefore time.Time) (*revision.Compared, *need) {
+	if arn == "" { // ECS's history need not name one
+		return nil, nil
+	}
 	if read, ok := f.revisions[arn]; ok && !read.at.Before(notBefore) {
 		return read.revision, nil
 	}

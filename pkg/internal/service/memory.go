@@ -48,9 +48,12 @@ func (m *Memory) observe(s history.LiveService, now time.Time) (isNew bool) {
 // supply adds a needed fact to f, and reports whether memory had it. So the facts hold
 // just what the rules have asked for, which is what is worth keeping for the next pass.
 func (m *Memory) supply(f *serviceFacts, n need) bool {
-	if n.history {
+	switch {
+	case n.history:
 		f.historyFetched = m.deployments.HasCurrentRecords(f.service, f.notBefore)
 		return f.historyFetched
+	case n.revision == "": // only ECS knows a family's latest
+		return false
 	}
 	read, ok := m.revisions.Cached(n.revision)
 	if !ok || read.At.Before(n.notBefore) {

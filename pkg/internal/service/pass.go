@@ -153,14 +153,17 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 
 // askBudget reports whether the decision's action may go ahead. In a plan it never may.
 func (p *pass) askBudget(d decision) (allowed bool, err error) {
+	var request *budget.RolloutRequest
 	if d.action.purpose == forRollout {
-		request := budget.RolloutRequest{LastRolloutFailed: d.rollout == rolloutFailed, IsSelf: p.target.IsSelf(p.service)}
-		if p.Planning {
-			p.result.PlannedRollout = &request
-			return false, nil
-		}
-		p.hold, err = p.budget.MayRollOut(request)
-	} else {
+		request = &budget.RolloutRequest{LastRolloutFailed: d.rollout == rolloutFailed, IsSelf: p.target.IsSelf(p.service)}
+	}
+	switch {
+	case p.Planning:
+		p.result.PlannedRollout = request
+		return false, nil
+	case request != nil:
+		p.hold, err = p.budget.MayRollOut(*request)
+	default:
 		p.hold, err = p.budget.MayWrite()
 	}
 	return p.hold == nil && err == nil, err

@@ -86,8 +86,8 @@ type refusal struct {
 }
 
 func rolloutRefused(f facts) (status.Verdict, *need) {
-	if f.live.MatchesSpec {
-		return notApplicable, nil
+	if ok, need := f.needsNoRollout(); ok || need != nil {
+		return notApplicable, need
 	}
 	return f.refusedRequest(f.live.RequestHash), nil
 }
