@@ -13,6 +13,10 @@ import (
 // keptActions is how many of a service's actions its status shows.
 const keptActions = 10
 
+// noDetails takes the place of each action's details. For thousands of services they
+// would take megabytes, and only listeners need them.
+var noDetails = new(EventDetails)
+
 // An entry is one managed service. The Reconciler's lock guards all but its memory,
 // which belongs to the pass that is running.
 type entry struct {
@@ -45,8 +49,7 @@ func (e *entry) record(in service.Input, result service.Result) {
 	e.retryPending, e.next, e.plannedRollout = result.RetryPending, result.Next, result.PlannedRollout
 	e.imageDeploys += result.ImageDeploys
 	if len(result.Events) > 0 {
-		e.actions = slices.Concat(e.actions, result.Events)
-		e.actions = e.actions[max(0, len(e.actions)-keptActions):]
+		e.addActions(result.Events)
 	}
 	e.checkedSpec, e.mode = in.Spec, spec.Enforce
 	if in.ObserveOnly {
@@ -62,6 +65,15 @@ func (e *entry) record(in service.Input, result service.Result) {
 	case e.live != nil:
 		// S12: a failed read does not clear drift. Only advice is dropped, as it may be out of date.
 		e.live.Problems, e.live.Warnings = nil, nil
+	}
+}
+
+// addActions makes a new slice, since statuses share the old one.
+func (e *entry) addActions(events []Event) {
+	all := slices.Concat(e.actions, events)
+	e.actions = slices.Clone(all[max(0, len(all)-keptActions):])
+	for i := range e.actions {
+		e.actions[i].Details = noDetails
 	}
 }
 

@@ -70,7 +70,8 @@ type Status struct {
 
 	// ImageDeploys counts deploys by others that changed only what they own.
 	ImageDeploys int
-	// Actions are this process's latest writes and their results, oldest first.
+	// Actions are this process's latest writes and their results, oldest first. Their
+	// details are empty: only [Options.OnEvent] gets those.
 	Actions []Event
 }
 
