@@ -63,6 +63,28 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			stats := w.daemon.Stats()
 			w.equal("superseded and failed", []int{stats.Superseded, stats.Failed}, []int{1, 0})
 		}},
+		{name: "our rollout is cut short and sent again, as by another copy", service: noRollback, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.start()
+			w.wait(10 * time.Second)
+			w.handEdit()
+			w.pointAt("web:2")
+			w.wait(settled)
+			w.is(reconcile.CodeRolloutFailed, "web:2")
+			w.shows(w.plan(), "web", reconcile.CodeRolloutFailed)
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "another copy's revision is read before its tags are corrected", service: unguarded, ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.before("TagResource", func() ecssim.Fault {
+				w.start()
+				w.before("RegisterTaskDefinition", func() ecssim.Fault { return ecssim.Fault{Delay: 3 * time.Second} })
+				return ecssim.Fault{Delay: time.Second}
+			})
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.wait(timeout + settled)
+			w.is(reconcile.CodeRolloutStalled, "web:2")
+		}},
 		{name: "a restart takes up our rollout", tell: func(w *world) {
 			w.commit("web", "new")
 			w.shows(w.apply(reconcile.ApplyOptions{NoWait: true}), "web", reconcile.CodeRolloutInProgress)

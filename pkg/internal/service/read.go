@@ -43,7 +43,8 @@ func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
 	store, arn := p.memory.revisions, service.Primary().Revision
 	previous := store.Get(p.memory.liveARN)
 	isNew := p.memory.observe(service, p.describedAt)
-	if store.Get(arn) == nil || store.TagsExpired(arn, p.Spec, p.describedAt) {
+	// Another copy of us may have corrected a revision's tags just before it deployed it.
+	if cached := store.Get(arn); cached == nil || isNew && !cached.RegisteredByReconciler || store.TagsExpired(arn, p.Spec, p.describedAt) {
 		if err := p.read(ctx, need{revision: arn}); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func (f facts) needsNoRollout() (bool, *need) {
 	if !f.live.MatchesSpec || !f.Retry {
 		return f.live.MatchesSpec, nil
 	}
-	d, need := f.ourLastRollout()
+	d, need := f.rolloutToFollow()
 	if need != nil {
 		return false, need
 	}

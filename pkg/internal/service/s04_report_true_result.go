@@ -13,7 +13,7 @@ const retryAdvice = "change the spec, or run `ecsreconciler apply --retry %s`"
 // followRollout goes by our own deployment, since a service looks just as stable after
 // a rollback as after a success.
 func followRollout(f facts) (status.Verdict, *need) {
-	d, need := f.ourLastRollout()
+	d, need := f.rolloutToFollow()
 	if d == nil {
 		return notApplicable, need
 	}
@@ -30,6 +30,27 @@ func followRollout(f facts) (status.Verdict, *need) {
 		return f.failedDeployment(*d), nil
 	}
 	return notApplicable, nil
+}
+
+// rolloutToFollow returns the service's last deployment if it shows whether our change
+// works, and else nil. That is a rollout of ours, or one that was superseded and that
+// someone, such as another copy of us, has sent again.
+func (f facts) rolloutToFollow() (*history.Deployment, *need) {
+	h, need := f.historyIfLastMayBeOurs()
+	if h == nil {
+		return nil, need
+	}
+	for i := len(h) - 1; ; {
+		switch ours, need := f.isOurRollout(h, i); {
+		case need != nil:
+			return nil, need
+		case ours:
+			return new(h.Last()), nil
+		}
+		if i = h[:i].LastIndexOf(h[i].Revision); i < 0 || h[i].Outcome != history.Superseded {
+			return nil, nil
+		}
+	}
 }
 
 // failedDeployment returns the verdict on a deployment of the spec that failed.
