@@ -73,6 +73,9 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			w.is(reconcile.CodeRolloutFailed, "web:2")
 			w.shows(w.plan(), "web", reconcile.CodeRolloutFailed)
 			w.wrote("Register web:2", "Update web:2")
+
+			w.kill()
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolloutFailed, "web:4")
 		}},
 		{name: "another copy's revision is read before its tags are corrected", service: unguarded, ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
 			w.commit("web", "broken")

@@ -43,11 +43,16 @@ func (f *serviceFacts) historyIfLastMayBeOurs() (history.History, *need) {
 // ourLastRollout returns the service's last deployment if it is a rollout of ours,
 // and else nil. It may also return nil for one that succeeded.
 func (f *serviceFacts) ourLastRollout() (*history.Deployment, *need) {
+	return f.lastDeploymentIf(f.isOurRollout)
+}
+
+// lastDeploymentIf returns the last deployment if it may be ours and isOurs agrees, and else nil.
+func (f *serviceFacts) lastDeploymentIf(isOurs func(history.History, int) (bool, *need)) (*history.Deployment, *need) {
 	h, need := f.historyIfLastMayBeOurs()
 	if h == nil {
 		return nil, need
 	}
-	if ours, need := f.isOurRollout(h, len(h)-1); !ours {
+	if ours, need := isOurs(h, len(h)-1); !ours {
 		return nil, need
 	}
 	return new(h.Last()), nil

@@ -33,24 +33,22 @@ func followRollout(f facts) (status.Verdict, *need) {
 }
 
 // rolloutToFollow returns the service's last deployment if it shows whether our change
-// works, and else nil. That is a rollout of ours, or one that was superseded and that
-// someone, such as another copy of us, has sent again.
+// works, and else nil.
 func (f facts) rolloutToFollow() (*history.Deployment, *need) {
-	h, need := f.historyIfLastMayBeOurs()
-	if h == nil {
-		return nil, need
+	return f.lastDeploymentIf(f.isOurRolloutOrSentAgain)
+}
+
+// isOurRolloutOrSentAgain reports whether h[i] is a rollout of ours, or one that was
+// superseded and that someone, such as another copy of us, has sent again.
+func (f facts) isOurRolloutOrSentAgain(h history.History, i int) (bool, *need) {
+	if ours, need := f.isOurRollout(h, i); ours || need != nil {
+		return ours, need
 	}
-	for i := len(h) - 1; ; {
-		switch ours, need := f.isOurRollout(h, i); {
-		case need != nil:
-			return nil, need
-		case ours:
-			return new(h.Last()), nil
-		}
-		if i = h[:i].LastIndexOf(h[i].Revision); i < 0 || h[i].Outcome != history.Superseded {
-			return nil, nil
-		}
+	earlier := h[:i].LastIndexOf(h[i].Revision)
+	if earlier < 0 || h[earlier].Outcome != history.Superseded {
+		return false, nil
 	}
+	return f.isOurRolloutOrSentAgain(h, earlier)
 }
 
 // failedDeployment returns the verdict on a deployment of the spec that failed.
