@@ -77,6 +77,13 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			w.kill()
 			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolloutFailed, "web:4")
 		}},
+		{name: "going back to a revision of ours that had succeeded is not our rollout", tell: func(w *world) {
+			w.deployed()
+			w.ci("app:2")
+			w.wait(settled)
+			w.pointAt("web:2")
+			w.shows(w.plan(), "web", reconcile.CodeMatchesSpec)
+		}},
 		{name: "another copy's revision is read before its tags are corrected", service: unguarded, ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
 			w.commit("web", "broken")
 			w.before("TagResource", func() ecssim.Fault {

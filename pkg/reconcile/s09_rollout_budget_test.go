@@ -21,6 +21,13 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 		w.equal("rollouts", len(w.rollouts(names)), 2)
 		return names
 	}
+	sentAgain := func(w *world) {
+		w.commit("web", "broken")
+		w.start()
+		w.wait(10 * time.Second)
+		w.handEdit()
+		w.pointAt("web:2")
+	}
 	tell(t, []story{
 		{name: "at most three at once, across a restart", tell: func(w *world) {
 			names := w.fleet(25)
@@ -59,6 +66,25 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 			})
 			w.apply(reconcile.ApplyOptions{})
 			w.equal("rollouts", len(w.rollouts(names)), 3)
+		}},
+		{name: "a rollout of ours that someone sent again takes a slot", tell: func(w *world) {
+			w.opts.Rollouts = reconcile.Rollouts{MaxConcurrent: 1, HaltAfterFailures: 1}
+			names := w.fleet(1)
+			sentAgain(w)
+			w.kill()
+			w.commitAll(names, "new")
+			w.start()
+			w.wait(10 * time.Second)
+			w.shows(w.daemon.Statuses(), names[0], reconcile.CodeHeldByLimit)
+		}},
+		{name: "if that one fails, a halt does not hold its fix", service: noRollback, tell: func(w *world) {
+			w.opts.Rollouts = reconcile.Rollouts{MaxConcurrent: 2, HaltAfterFailures: 1}
+			w.commitAll(w.fleet(1), "broken")
+			sentAgain(w)
+			w.wait(timeout + settled)
+			w.commit("web", "fixed")
+			w.wait(settled)
+			w.runs("app:1", "fixed")
 		}},
 		{name: "a fix lifts the halt", tell: func(w *world) {
 			w.commitAll(halted(w), "fixed")

@@ -46,6 +46,25 @@ func (f *serviceFacts) ourLastRollout() (*history.Deployment, *need) {
 	return f.lastDeploymentIf(f.isOurRollout)
 }
 
+// rolloutToFollow returns the service's last deployment if it shows whether our change
+// works, and else nil.
+func (f *serviceFacts) rolloutToFollow() (*history.Deployment, *need) {
+	return f.lastDeploymentIf(f.isOurRolloutOrSentAgain)
+}
+
+// isOurRolloutOrSentAgain reports whether h[i] is a rollout of ours, or one that was
+// superseded and that someone, such as another copy of us, has sent again.
+func (f *serviceFacts) isOurRolloutOrSentAgain(h history.History, i int) (bool, *need) {
+	if ours, need := f.isOurRollout(h, i); ours || need != nil {
+		return ours, need
+	}
+	earlier := h[:i].LastIndexOf(h[i].Revision)
+	if earlier < 0 || h[earlier].Outcome != history.Superseded {
+		return false, nil
+	}
+	return f.isOurRolloutOrSentAgain(h, earlier)
+}
+
 // lastDeploymentIf returns the last deployment if it may be ours and isOurs agrees, and else nil.
 func (f *serviceFacts) lastDeploymentIf(isOurs func(history.History, int) (bool, *need)) (*history.Deployment, *need) {
 	h, need := f.historyIfLastMayBeOurs()

@@ -10,8 +10,8 @@ import (
 
 const retryAdvice = "change the spec, or run `ecsreconciler apply --retry %s`"
 
-// followRollout goes by our own deployment, since a service looks just as stable after
-// a rollback as after a success.
+// followRollout goes by the deployment of our change, since a service looks just as
+// stable after a rollback as after a success.
 func followRollout(f facts) (status.Verdict, *need) {
 	d, need := f.rolloutToFollow()
 	if d == nil {
@@ -30,25 +30,6 @@ func followRollout(f facts) (status.Verdict, *need) {
 		return f.failedDeployment(*d), nil
 	}
 	return notApplicable, nil
-}
-
-// rolloutToFollow returns the service's last deployment if it shows whether our change
-// works, and else nil.
-func (f facts) rolloutToFollow() (*history.Deployment, *need) {
-	return f.lastDeploymentIf(f.isOurRolloutOrSentAgain)
-}
-
-// isOurRolloutOrSentAgain reports whether h[i] is a rollout of ours, or one that was
-// superseded and that someone, such as another copy of us, has sent again.
-func (f facts) isOurRolloutOrSentAgain(h history.History, i int) (bool, *need) {
-	if ours, need := f.isOurRollout(h, i); ours || need != nil {
-		return ours, need
-	}
-	earlier := h[:i].LastIndexOf(h[i].Revision)
-	if earlier < 0 || h[earlier].Outcome != history.Superseded {
-		return false, nil
-	}
-	return f.isOurRolloutOrSentAgain(h, earlier)
 }
 
 // failedDeployment returns the verdict on a deployment of the spec that failed.

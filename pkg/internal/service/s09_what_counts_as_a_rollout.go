@@ -22,7 +22,7 @@ const (
 // rolloutState counts a rollback as active: the service is still in flux, and by its
 // end the rollouts beside it have shown whether they fail too.
 func (f *serviceFacts) rolloutState() (rolloutState, *need) {
-	switch d, need := f.ourLastRollout(); {
+	switch d, need := f.rolloutToFollow(); {
 	case d == nil:
 		return noRollout, need
 	case d.Outcome == history.InProgress || f.rollbackUnderWay():
