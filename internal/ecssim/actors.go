@@ -80,9 +80,10 @@ func (s *Sim) Load(described json.RawMessage, tags map[string]string) (Revision,
 	if last := s.lastNumber(in.Family); in.Revision <= last {
 		return Revision{}, fmt.Errorf("family %s is already at revision %d: load into a new Sim", in.Family, last)
 	}
-	for key, t := range map[string]epoch{"registeredAt": in.RegisteredAt, "deregisteredAt": in.DeregisteredAt} {
+	for key, t := range map[string]*epoch{"registeredAt": &in.RegisteredAt, "deregisteredAt": &in.DeregisteredAt} {
 		if !t.IsZero() {
-			doc[key] = t
+			doc[key] = *t
+			t.Time = t.Add(-s.opts.ClockOffset)
 		}
 	}
 	return s.store(Revision{
@@ -175,7 +176,8 @@ func (s *Sim) updateDirect(caller, cluster, name, ref string) (Deployment, error
 }
 
 // SetServiceStatus deletes a service: status is DRAINING or INACTIVE. Its
-// rollout, if any, goes no further.
+// rollout, if any, goes no further. Once it is INACTIVE, [Sim.CreateService] can
+// use its name for a new service, which has none of its tags or history.
 func (s *Sim) SetServiceStatus(caller, cluster, service, status string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -185,7 +187,8 @@ func (s *Sim) SetServiceStatus(caller, cluster, service, status string) error {
 	return s.direct(caller, "DeleteService", subject{Cluster: cluster, Service: service}, func(c *Call) error {
 		svc, err := s.findService(cluster, service, c.Time)
 		if err == nil {
-			svc.status, svc.steps = status, nil
+			svc.status = status
+			svc.endDeployment(c.Time)
 			svc.scale(0, c.Time)
 		}
 		return err

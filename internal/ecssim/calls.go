@@ -30,6 +30,10 @@ func (r Request) IsWrite() bool {
 	return !strings.HasPrefix(r.Operation, "Describe") && !strings.HasPrefix(r.Operation, "List") && !isSTS(r.Operation)
 }
 
+func (r Request) changesServiceTags() bool {
+	return r.Service != "" && (r.Operation == "TagResource" || r.Operation == "UntagResource")
+}
+
 // Call is a request and its result. After a write that succeeded, Resource is a
 // full ARN: for RegisterTaskDefinition, the new revision's. The log keeps Body
 // for writes only.

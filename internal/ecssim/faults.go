@@ -2,6 +2,9 @@ package ecssim
 
 import (
 	"cmp"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -10,7 +13,7 @@ import (
 // Fault is what goes wrong with one wire call. The zero value is nothing.
 type Fault struct {
 	Kind    FaultKind
-	Message string        // for Refuse
+	Message string        // for Refuse and PartialReply
 	Delay   time.Duration // before the call takes effect or fails; goes with any Kind
 	Age     time.Duration // for Stale, at most an hour
 }
@@ -26,9 +29,16 @@ const (
 	Deny              FaultKind = "deny"         // AccessDeniedException
 	Refuse            FaultKind = "refuse"       // ClientException; InvalidParameterException from UpdateService
 	TooManyConcurrent FaultKind = "too many concurrent attempts"
-	LostReply         FaultKind = "lost reply" // takes effect, then the connection fails
-	Hang              FaultKind = "hang"       // until the request's context ends
-	Stale             FaultKind = "stale"      // DescribeServices and ListServiceDeployments answer as of Age ago; other calls are unharmed
+	ExpiredToken      FaultKind = "expired token"     // ExpiredTokenException, HTTP 400
+	LateServerError   FaultKind = "late server error" // takes effect, then ServerException, HTTP 500
+	LostReply         FaultKind = "lost reply"        // takes effect, then the connection fails
+	Hang              FaultKind = "hang"              // until the request's context ends
+	Stale             FaultKind = "stale"             // DescribeServices and ListServiceDeployments answer as of Age ago; other calls are unharmed
+
+	// PartialReply has DescribeServiceRevisions list some under failures: those
+	// whose task definition's ARN ends in Message or, without one, at least one
+	// that the seed chooses. Other calls are unharmed.
+	PartialReply FaultKind = "partial reply"
 )
 
 // SetFault sets the hook that decides the fate of each wire call, just before it
@@ -54,7 +64,9 @@ func (s *Sim) refusal(f Fault, c *Call) error {
 	case Throttle:
 		return errThrottled()
 	case ServerError:
-		return refuse(codeServer, "Service Unavailable. Please try again later.")
+		return errServer()
+	case ExpiredToken:
+		return refuse("ExpiredTokenException", "The security token included in the request is expired")
 	case Deny:
 		return s.denied(c)
 	case TooManyConcurrent:
@@ -68,6 +80,24 @@ func (s *Sim) refusal(f Fault, c *Call) error {
 	}
 	return nil
 }
+
+// withheld returns the service revisions that a PartialReply leaves out.
+func (s *Sim) withheld(f Fault, c *Call, arns []string) []string {
+	if f.Kind != PartialReply {
+		return nil
+	}
+	dice := rand.New(rand.NewPCG(s.opts.Seed, uint64(s.counts[c.Operation])))
+	always := arns[dice.IntN(len(arns))]
+	return slices.DeleteFunc(slices.Clone(arns), func(arn string) bool {
+		if f.Message == "" {
+			return arn != always && dice.IntN(3) > 0
+		}
+		d := s.serviceRevisions[arn]
+		return d == nil || !strings.HasSuffix(d.Revision, f.Message)
+	})
+}
+
+func errServer() error { return refuse(codeServer, "Service Unavailable. Please try again later.") }
 
 func errThrottled() error { return refuse(codeThrottling, "Rate exceeded") }
 

@@ -56,9 +56,13 @@ func (h *historyItem) enter(at time.Time, status, reason string) {
 	h.phases = append(h.phases, phase{at, status, reason})
 }
 
-func (h *historyItem) supersede(at time.Time, t Timing) {
-	h.enter(at, "STOP_REQUESTED", reasonSuperseded)
-	h.enter(at.Add(t.Rollout/10), "STOPPED", reasonSuperseded)
+func (d *deployment) supersede(at time.Time) {
+	h, reason := &d.history, reasonSuperseded
+	if d.service.opts.Quirks.ARNsInStatusReason {
+		reason = fmt.Sprintf("Service deployment %s was superseded by a newer deployment of %s.", h.arn, d.service.arn)
+	}
+	h.enter(at, "STOP_REQUESTED", reason)
+	h.enter(at.Add(d.timing.Rollout/10), "STOPPED", reason)
 }
 
 // phaseAt reports false if the deployment had not begun by t.
@@ -92,12 +96,14 @@ type listServiceDeploymentsInput struct {
 	CreatedAt        struct{ After, Before epoch }
 }
 
-func (in *listServiceDeploymentsInput) wants(h *historyItem, asOf time.Time) bool {
+func (in *listServiceDeploymentsInput) wants(d *deployment, asOf time.Time) bool {
+	h := &d.history
+	createdAt := d.service.opts.onWire(h.createdAt)
 	p, begun := h.phaseAt(asOf)
 	return begun && asOf.Sub(h.createdAt) < historyRetention &&
 		(len(in.Status) == 0 || slices.Contains(in.Status, p.status)) &&
-		h.createdAt.After(in.CreatedAt.After.Time) &&
-		(in.CreatedAt.Before.IsZero() || h.createdAt.Before(in.CreatedAt.Before.Time))
+		createdAt.After(in.CreatedAt.After.Time) &&
+		(in.CreatedAt.Before.IsZero() || createdAt.Before(in.CreatedAt.Before.Time))
 }
 
 func (s *Sim) listServiceDeployments(c *Call, in listServiceDeploymentsInput) (any, error) {
@@ -111,7 +117,7 @@ func (s *Sim) listServiceDeployments(c *Call, in listServiceDeploymentsInput) (a
 	asOf := c.Time.Add(-c.Stale)
 	return list[*deployment]{
 		key: "serviceDeployments", items: svc.deployments, pageSize: 20, backward: !s.opts.Quirks.HistoryOldestFirst,
-		keep: func(d *deployment) bool { return svc.hasHistory() && in.wants(&d.history, asOf) },
+		keep: func(d *deployment) bool { return svc.hasHistory() && in.wants(d, asOf) },
 		show: func(d *deployment) any { return d.brief(asOf) },
 	}.page(in.paging, &s.opts.Quirks)
 }
@@ -122,26 +128,29 @@ func (d *deployment) brief(asOf time.Time) object {
 	out := object{
 		"serviceDeploymentArn": h.arn, "serviceArn": d.service.arn, "clusterArn": d.service.cluster.arn,
 		"targetServiceRevisionArn": h.revisionARN, "status": p.status,
-		"createdAt": epoch{h.createdAt}, "startedAt": epoch{h.createdAt},
+		"createdAt": d.service.opts.onWire(h.createdAt), "startedAt": d.service.opts.onWire(h.createdAt),
 	}
 	if p.reason != "" {
 		out["statusReason"] = p.reason
 	}
 	switch p.status {
 	case "SUCCESSFUL", "STOPPED", "ROLLBACK_SUCCESSFUL", "ROLLBACK_FAILED":
-		out["finishedAt"] = epoch{later(p.since, h.createdAt)}
+		out["finishedAt"] = d.service.opts.onWire(later(p.since, h.createdAt))
 	}
 	return out
 }
 
-func (s *Sim) describeServiceRevisions(c *Call, in struct{ ServiceRevisionArns []string }) (any, error) {
+type describeServiceRevisionsInput struct{ ServiceRevisionArns []string }
+
+func (s *Sim) describeServiceRevisions(f Fault, c *Call, in describeServiceRevisionsInput) (any, error) {
 	if err := cmp.Or(s.checkHistory(c), checkBatch("serviceRevisionArns", in.ServiceRevisionArns, maxServiceRevisions)); err != nil {
 		return nil, err
 	}
 	found, failures := []object{}, []object{}
+	withheld := s.withheld(f, c, in.ServiceRevisionArns)
 	for _, arn := range in.ServiceRevisionArns {
 		d := s.serviceRevisions[arn]
-		if d == nil || d.service.status == inactive {
+		if d == nil || d.service.status == inactive || slices.Contains(withheld, arn) {
 			failures = append(failures, missing(arn))
 			continue
 		}
@@ -151,7 +160,7 @@ func (s *Sim) describeServiceRevisions(c *Call, in struct{ ServiceRevisionArns [
 		}
 		found = append(found, object{
 			"serviceRevisionArn": arn, "serviceArn": d.service.arn, "clusterArn": d.service.cluster.arn,
-			"taskDefinition": d.Revision, "containerImages": images, "createdAt": epoch{d.history.createdAt},
+			"taskDefinition": d.Revision, "containerImages": images, "createdAt": d.service.opts.onWire(d.history.createdAt),
 		})
 	}
 	return object{"serviceRevisions": found, "failures": failures}, nil

@@ -12,7 +12,7 @@ const maxDescribedServices = 10
 type handler func(*Call) (any, error)
 
 // operation returns the handler of a call, or nil, and the bucket it draws on.
-func (s *Sim) operation(name string) (handler, quota) {
+func (s *Sim) operation(name string, f Fault) (handler, quota) {
 	var (
 		definitionWrites = quota{"definition writes", 20, 1}
 		definitionReads  = quota{"definition reads", 50, 20}
@@ -44,7 +44,9 @@ func (s *Sim) operation(name string) (handler, quota) {
 	case "ListServiceDeployments":
 		return decoded(s.listServiceDeployments), historyReads
 	case "DescribeServiceRevisions":
-		return decoded(s.describeServiceRevisions), historyReads
+		return decoded(func(c *Call, in describeServiceRevisionsInput) (any, error) {
+			return s.describeServiceRevisions(f, c, in)
+		}), historyReads
 	case "TagResource":
 		return decoded(s.tagResource), tagWrites
 	case "UntagResource":
@@ -148,7 +150,7 @@ func (in *createServiceInput) spec() (ServiceSpec, error) {
 	spec := ServiceSpec{
 		Name: in.ServiceName, DesiredCount: in.DesiredCount, ScaledToZero: in.DesiredCount == 0,
 		Controller: in.DeploymentController.Type, Strategy: in.DeploymentConfiguration.Strategy,
-		LoadBalancers: in.LoadBalancers, Tags: tags,
+		LoadBalancers: in.LoadBalancers, Tags: tags, Hooks: len(in.DeploymentConfiguration.LifecycleHooks) > 0,
 	}
 	if b := in.DeploymentConfiguration.Breaker; b != nil {
 		spec.Breaker, spec.Rollback = b.Enable, b.Rollback

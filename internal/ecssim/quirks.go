@@ -49,6 +49,7 @@ type Quirks struct {
 	HistoryOldestFirst           bool // instead of newest first
 	HistoryCreatedFirst          bool // its createdAt is just before the deployment's, not just after
 	InterruptedRollbackFails     bool // ends as ROLLBACK_FAILED with the breaker's reason, not as superseded
+	ARNsInStatusReason           bool // a superseded deployment's reason names it and its service
 	NoHistoryWithoutRolloutState bool // services that have no rolloutState have no history
 	RevisionIDMatchesDeployment  bool // a service revision's ARN ends in its deployment's number
 	ShortPages                   bool // a page holds half of what was asked for

@@ -46,6 +46,7 @@ type configurationJSON struct {
 	MaximumPercent        int          `json:"maximumPercent"`
 	MinimumHealthyPercent int          `json:"minimumHealthyPercent"`
 	Strategy              string       `json:"strategy"`
+	LifecycleHooks        []object     `json:"lifecycleHooks,omitempty"`
 }
 
 type breakerJSON struct {
@@ -81,12 +82,12 @@ type connectPortJSON struct {
 func (svc *service) render(st *state, withTags bool) *serviceJSON {
 	spec := &svc.spec
 	out := &serviceJSON{
-		ServiceArn: svc.arn, ServiceName: spec.Name, ClusterArn: svc.cluster.arn, CreatedAt: epoch{svc.createdAt},
+		ServiceArn: svc.arn, ServiceName: spec.Name, ClusterArn: svc.cluster.arn, CreatedAt: svc.opts.onWire(svc.createdAt),
 		Status: st.status, DesiredCount: st.desired,
 		LaunchType: "EC2", SchedulingStrategy: "REPLICA", ResourceManagementType: "CUSTOMER",
 		LoadBalancers:           svc.renderLoadBalancers(),
 		DeploymentController:    controllerJSON{spec.Controller},
-		DeploymentConfiguration: configurationJSON{&breakerJSON{spec.Breaker, spec.Rollback}, 200, 100, spec.Strategy},
+		DeploymentConfiguration: spec.renderConfiguration(),
 		Deployments:             []deploymentJSON{},
 		Events:                  append([]event{}, st.events...),
 	}
@@ -112,6 +113,16 @@ func (svc *service) render(st *state, withTags bool) *serviceJSON {
 	return out
 }
 
+func (spec *ServiceSpec) renderConfiguration() configurationJSON {
+	out := configurationJSON{
+		Breaker: &breakerJSON{spec.Breaker, spec.Rollback}, MaximumPercent: 200, MinimumHealthyPercent: 100, Strategy: spec.Strategy,
+	}
+	if spec.Hooks {
+		out.LifecycleHooks = []object{{"targetType": "PAUSE", "lifecycleStages": []string{"PRE_SCALE_UP"}}}
+	}
+	return out
+}
+
 func (svc *service) renderEntries(out *serviceJSON, entries []entry) {
 	for i, e := range entries {
 		out.RunningCount += e.running
@@ -123,7 +134,7 @@ func (svc *service) renderEntries(out *serviceJSON, entries []entry) {
 		d := deploymentJSON{
 			ID: e.ID, Status: entryStatus(i), TaskDefinition: e.Revision,
 			DesiredCount: e.desired, PendingCount: e.pending, RunningCount: e.running, FailedTasks: e.fails,
-			CreatedAt: epoch{e.CreatedAt}, UpdatedAt: epoch{later(e.updatedAt, e.CreatedAt)},
+			CreatedAt: svc.opts.onWire(e.CreatedAt), UpdatedAt: svc.opts.onWire(later(e.updatedAt, e.CreatedAt)),
 			ServiceConnect: svc.renderServiceConnect(),
 		}
 		if !svc.spec.NoRolloutState {
@@ -145,7 +156,7 @@ func (svc *service) renderTaskSet(e entry) object {
 		"id": e.ID, "taskSetArn": strings.Replace(svc.arn, ":service/", ":task-set/", 1) + "/" + e.ID,
 		"serviceArn": svc.arn, "clusterArn": svc.cluster.arn, "status": primary, "taskDefinition": e.Revision,
 		"computedDesiredCount": e.desired, "pendingCount": e.pending, "runningCount": e.running,
-		"createdAt": epoch{e.CreatedAt}, "stabilityStatus": "STEADY_STATE",
+		"createdAt": svc.opts.onWire(e.CreatedAt), "stabilityStatus": "STEADY_STATE",
 		"scale": object{"value": 100, "unit": "PERCENT"},
 	}
 }

@@ -115,7 +115,7 @@ func (s *Sim) register(caller string, doc object, now time.Time) (*revision, err
 	r.ARN = s.arn("task-definition/" + r.Family + ":" + strconv.Itoa(r.Number))
 	maps.Copy(doc, object{
 		"taskDefinitionArn": r.ARN, "revision": r.Number, "status": r.Status,
-		"registeredAt": epoch{r.RegisteredAt}, "registeredBy": r.RegisteredBy,
+		"registeredAt": s.opts.onWire(r.RegisteredAt), "registeredBy": r.RegisteredBy,
 		"compatibilities": def.compatibilities(),
 	})
 	if attributes := def.requiresAttributes(); len(attributes) > 0 {
@@ -162,7 +162,7 @@ func (s *Sim) deregister(ref string, now time.Time) (*revision, error) {
 		return nil, err
 	}
 	r.Status, r.DeregisteredAt = inactive, now.Truncate(time.Millisecond)
-	doc["status"], doc["deregisteredAt"] = r.Status, epoch{r.DeregisteredAt}
+	doc["status"], doc["deregisteredAt"] = r.Status, s.opts.onWire(r.DeregisteredAt)
 	r.JSON = encode(doc)
 	return r, nil
 }

@@ -1,6 +1,7 @@
 package ecssim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,7 +27,7 @@ const (
 	InProgress  Outcome = "in progress"
 	RollingBack Outcome = "rolling back" // from the moment the breaker trips
 	Completed   Outcome = "completed"
-	Superseded  Outcome = "superseded" // replaced before it completed or failed
+	Superseded  Outcome = "superseded" // replaced, or its service deleted, before it completed or failed
 	RolledBack  Outcome = "rolled back"
 	Failed      Outcome = "failed" // with no rollback, or with one that an update cut short
 )
@@ -89,26 +90,24 @@ func (s *Sim) deploy(caller string, svc *service, r *revision, now time.Time) {
 	svc.entries = slices.Insert(svc.entries, 0, entry{
 		deployment: d, rollout: inProgress, reason: "ECS deployment " + d.ID + " in progress.", updatedAt: now,
 	})
+	start := now.Add(d.timing.Hook)
 	switch {
 	case svc.spec.Controller != controllerECS:
 		svc.complete(now) // another system's work, which is not modelled
 	case d.Healthy || svc.desired == 0:
-		svc.planSuccess(d.timing, now)
+		svc.planSuccess(d.timing, start)
 	default:
-		svc.planFailure(d.timing, now)
+		svc.planFailure(d.timing, start)
 	}
 	svc.remember(now)
 }
 
 func (s *Sim) newDeployment(caller string, svc *service, r *revision, now time.Time) *deployment {
 	number := svc.newNumber()
-	d := &deployment{revision: r, service: svc, timing: s.opts.Timing.withDefaults(), Deployment: Deployment{
+	d := &deployment{revision: r, service: svc, timing: svc.timing(), Deployment: Deployment{
 		ID: "ecs-svc/" + number, Revision: r.ARN, Caller: caller, Outcome: InProgress,
 		Healthy: s.opts.Healthy(r.view()), CreatedAt: now.Truncate(time.Millisecond),
 	}}
-	if svc.spec.Timing != nil {
-		d.timing = svc.spec.Timing.withDefaults()
-	}
 	if svc.latest != nil {
 		d.Previous, d.PreviousID = svc.entries[0].Revision, svc.entries[0].ID
 		d.CreatedAt = later(d.CreatedAt, svc.latest.CreatedAt.Add(minGap))
@@ -117,27 +116,44 @@ func (s *Sim) newDeployment(caller string, svc *service, r *revision, now time.T
 	return d
 }
 
+// timing is the pace of the service's next deployment, less the phases that it does not have.
+func (svc *service) timing() Timing {
+	own := svc.spec.Timing
+	t := cmp.Or(own, &svc.opts.Timing).withDefaults()
+	if svc.spec.Strategy == strategyRolling && (own == nil || own.Bake == 0) {
+		t.Bake = 0
+	}
+	if !svc.spec.Hooks {
+		t.Hook = 0
+	}
+	return t
+}
+
 func (svc *service) newNumber() string {
 	return strconv.FormatUint(1e18+svc.rand.Uint64N(8e18), 10)
 }
 
-// interrupt abandons whatever is under way, because a new deployment is starting.
+// interrupt makes way for a new deployment.
 func (svc *service) interrupt(now time.Time) {
+	svc.endDeployment(now)
+	if p := svc.entries[0]; svc.opts.Quirks.DropIdleDeployments && p.rollout == inProgress && p.desired == 0 && p.running == 0 {
+		svc.entries = svc.entries[1:]
+	}
+}
+
+// endDeployment abandons whatever is under way.
+func (svc *service) endDeployment(now time.Time) {
 	svc.steps = nil
-	d, q := svc.latest, &svc.opts.Quirks
-	switch {
-	case d.Outcome == RollingBack && q.InterruptedRollbackFails:
+	switch d := svc.latest; {
+	case d.Outcome == RollingBack && svc.opts.Quirks.InterruptedRollbackFails:
 		d.end(Failed, now)
 		d.history.enter(now, "ROLLBACK_FAILED", reasonRolledBack)
 	case d.Outcome == RollingBack:
 		d.end(Failed, now)
-		d.history.supersede(now, d.timing)
+		d.supersede(now)
 	case d.Outcome == InProgress:
 		d.end(Superseded, now)
-		d.history.supersede(now, d.timing)
-	}
-	if p := svc.entries[0]; q.DropIdleDeployments && p.rollout == inProgress && p.desired == 0 && p.running == 0 {
-		svc.entries = svc.entries[1:]
+		d.supersede(now)
 	}
 }
 
@@ -147,13 +163,12 @@ func (d *deployment) end(o Outcome, at time.Time) {
 
 func (svc *service) planSuccess(t Timing, now time.Time) {
 	svc.schedule(now.Add(t.Rollout/10), svc.startTasks)
-	svc.schedule(now.Add(t.Rollout/2), func(time.Time) { svc.runTasks(svc.desired / 2) })
-	svc.schedule(now.Add(t.Rollout*3/4), func(time.Time) { svc.runTasks(svc.desired) })
-	end := now.Add(t.Rollout)
-	if svc.spec.Strategy != strategyRolling {
-		end = end.Add(t.Bake)
+	first, last, tasks := t.Rollout/10, t.Rollout*3/4, max(svc.desired, 1)
+	for i := 1; i <= tasks; i++ {
+		due := now.Add(first + (last-first)*time.Duration(i)/time.Duration(tasks))
+		svc.schedule(due, func(time.Time) { svc.runTasks(svc.desired * i / tasks) })
 	}
-	svc.schedule(end, svc.complete)
+	svc.schedule(now.Add(t.Rollout+t.Bake), svc.complete)
 }
 
 func (svc *service) planFailure(t Timing, now time.Time) {
@@ -252,6 +267,6 @@ func (svc *service) rollBack(target int, at time.Time) {
 
 func (svc *service) log(at time.Time, message string) {
 	id := fmt.Sprintf("%08x-0000-4000-8000-%012x", svc.rand.Uint32(), svc.rand.Uint64N(1<<48))
-	svc.events = append(svc.events, event{id, epoch{at}, "(service " + svc.spec.Name + ") " + message})
+	svc.events = append(svc.events, event{id, svc.opts.onWire(at), "(service " + svc.spec.Name + ") " + message})
 	svc.events = svc.events[max(0, len(svc.events)-maxEvents):]
 }

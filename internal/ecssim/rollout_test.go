@@ -176,6 +176,40 @@ func TestTrafficShiftingTakesLonger(t *testing.T) {
 	}
 }
 
+func TestHookThenSlowRolloutThenBake(t *testing.T) {
+	timing := ecssim.Timing{Hook: 1000 * time.Second, Rollout: 1000 * time.Second, Bake: 1000 * time.Second}
+	run(t, ecssim.Options{}, ecssim.ServiceSpec{Hooks: true, DesiredCount: 10, Timing: &timing}, func(w *world) {
+		equal(w, len(w.deploy("app:2").DeploymentConfiguration.LifecycleHooks), 1)
+		const begun, old = "web:2 | PRIMARY web:2 IN_PROGRESS ", " | ACTIVE web:1 COMPLETED 10/0/10"
+		w.expect(1099, begun+"0/0/0"+old)
+		w.expect(1165, begun+"10/9/1"+old)
+		w.expect(1230, begun+"10/8/2"+old)
+		w.expect(2999, begun+"10/0/10"+old)
+		w.expect(3000, "web:2 | PRIMARY web:2 COMPLETED 10/0/10")
+	})
+}
+
+func TestServiceCreatedAgain(t *testing.T) {
+	run(t, paced(ecssim.Quirks{}), ecssim.ServiceSpec{Tags: map[string]string{"k": "v"}}, func(w *world) {
+		w.deploy("app:2")
+		check(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
+		w.at(10)
+		must(w.sim.CreateService("terraform", ecssim.ServiceSpec{Cluster: "prod", Name: "web", TaskDefinition: "web:1"}))
+		equal(w, *w.service().CreatedAt, time.Now())
+		equal(w, len(w.service().Tags), 0)
+		equal(w, w.statuses(), "SUCCESSFUL")
+		equal(w, w.outcomes(), []ecssim.Outcome{ecssim.Superseded, ecssim.Completed})
+	})
+}
+
+func TestARNsInStatusReason(t *testing.T) {
+	run(t, paced(ecssim.Quirks{ARNsInStatusReason: true}), guarded(), func(w *world) {
+		w.deploy("app:2")
+		arn := *w.deploy("app:3").ServiceArn
+		equal(w, strings.Contains(*w.history(ecs.ListServiceDeploymentsInput{})[1].StatusReason, arn), true)
+	})
+}
+
 func TestKindsOfService(t *testing.T) {
 	run(t, paced(ecssim.Quirks{NoHistoryWithoutRolloutState: true}), ecssim.ServiceSpec{NoRolloutState: true}, func(w *world) {
 		equal(w, summary(w.deploy("app:2")), "web:2 | PRIMARY web:2  0/0/0 | ACTIVE web:1  2/0/2")

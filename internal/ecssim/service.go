@@ -45,6 +45,7 @@ type ServiceSpec struct {
 	Strategy     string // ROLLING (default), BLUE_GREEN, LINEAR or CANARY
 	Controller   string // ECS (default), CODE_DEPLOY or EXTERNAL
 	Express      bool   // the service itself names no task definition
+	Hooks        bool   // it has a lifecycle hook, at which each deployment waits for Timing.Hook
 
 	// NoRolloutState is a service behind a Classic Load Balancer, where the
 	// circuit breaker does not work either.
@@ -77,6 +78,7 @@ type service struct {
 	cluster     *cluster
 	arn         string
 	createdAt   time.Time
+	predecessor *service      // the deleted service whose name it took
 	rand        *rand.Rand    // its own, so that calls to other services cannot change its identifiers
 	deployments []*deployment // every one, oldest first
 	steps       []step        // what is still to happen, in order
@@ -181,7 +183,7 @@ func (s *Sim) addService(caller string, c *cluster, spec ServiceSpec, r *revisio
 	}
 	svc := &service{
 		state: state{status: active, desired: cmp.Or(spec.DesiredCount, 2), tags: tags},
-		opts:  &s.opts, spec: spec, cluster: c, createdAt: now,
+		opts:  &s.opts, spec: spec, cluster: c, createdAt: now, predecessor: c.byName[spec.Name],
 		arn: s.arn("service/" + c.name + "/" + spec.Name),
 	}
 	if spec.ScaledToZero {

@@ -39,6 +39,14 @@ type Options struct {
 
 	UnknownDefault UnknownDefault
 
+	// ClockOffset is ECS's clock minus real time. Every time on the wire goes by
+	// ECS's clock, as does Revision.JSON. The Go records stay in real time.
+	ClockOffset time.Duration
+
+	// DenyServiceTags denies TagResource and UntagResource on a service, as a
+	// policy does that allows them on task definitions only.
+	DenyServiceTags bool
+
 	// Lenient accepts task definitions that ECS would refuse, for tests that
 	// generate them.
 	Lenient bool
@@ -58,7 +66,12 @@ type Options struct {
 
 // Timing says how long the phases of a rollout take. A zero field is derived
 // from Rollout, so when all are zero everything is over by the next call.
+//
+// A healthy deployment gains its tasks one at a time, evenly, between a tenth
+// and three quarters of Rollout. It bakes IN_PROGRESS at its full count. A
+// rolling deployment bakes only if Bake is set in its service's own Timing.
 type Timing struct {
+	Hook          time.Duration // on a service with Hooks, before any task starts; default none
 	Rollout       time.Duration // of a healthy rolling deployment
 	Bake          time.Duration // added by blue/green, linear and canary; default 4 × Rollout
 	Failure       time.Duration // until the circuit breaker trips; default Rollout
@@ -150,6 +163,9 @@ func (s *Sim) SetTiming(t Timing) {
 	defer s.mu.Unlock()
 	s.opts.Timing = t
 }
+
+// onWire turns a real time into what ECS's clock showed then.
+func (o *Options) onWire(t time.Time) epoch { return epoch{t.Add(o.ClockOffset)} }
 
 func (s *Sim) arn(resource string) string {
 	return "arn:aws:ecs:" + s.opts.Region + ":" + s.opts.Account + ":" + resource

@@ -32,7 +32,7 @@ func (s *Sim) assumeRole(c *Call) (any, error) {
 	principal := "arn:aws:sts::" + s.opts.Account + ":assumed-role/" + lastPart(c.Role) + "/" + c.Caller
 	s.sessions[key] = session{c.Role, principal}
 	credentials := element("AccessKeyId", key) + element("SecretAccessKey", "simulated") +
-		element("SessionToken", "simulated") + element("Expiration", c.Time.Add(time.Hour).UTC().Format(time.RFC3339))
+		element("SessionToken", "simulated") + element("Expiration", s.opts.onWire(c.Time).Add(time.Hour).UTC().Format(time.RFC3339))
 	user := element("Arn", principal) + element("AssumedRoleId", key)
 	return "<Credentials>" + credentials + "</Credentials><AssumedRoleUser>" + user + "</AssumedRoleUser>", nil
 }

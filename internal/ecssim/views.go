@@ -55,7 +55,8 @@ func (s *Sim) Service(cluster, name string) (Service, bool) {
 }
 
 // Deployments returns every deployment that a service has had, oldest first,
-// starting with the one that created it.
+// starting with the one that created it. Those of deleted services of the same
+// name come before that; each service's first has no Previous.
 func (s *Sim) Deployments(cluster, service string) []Deployment {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,9 +64,16 @@ func (s *Sim) Deployments(cluster, service string) []Deployment {
 	if err != nil {
 		return nil
 	}
-	out := make([]Deployment, len(svc.deployments))
-	for i, d := range svc.deployments {
-		out[i] = d.Deployment
+	return svc.record()
+}
+
+func (svc *service) record() []Deployment {
+	var out []Deployment
+	if svc.predecessor != nil {
+		out = svc.predecessor.record()
+	}
+	for _, d := range svc.deployments {
+		out = append(out, d.Deployment)
 	}
 	return out
 }

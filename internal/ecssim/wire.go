@@ -26,7 +26,8 @@ type reply struct {
 	body        []byte
 }
 
-func (r reply) setHeaders(h http.Header) {
+func (s *Sim) setHeaders(h http.Header, r reply) {
+	h.Set("Date", s.opts.onWire(time.Now()).UTC().Format(http.TimeFormat))
 	h.Set("Content-Type", r.contentType)
 	h.Set("X-Amzn-Requestid", requestID)
 }
@@ -38,7 +39,7 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler) // how a handler drops the connection
 	}
-	out.setHeaders(w.Header())
+	s.setHeaders(w.Header(), out)
 	w.WriteHeader(out.status)
 	_, _ = w.Write(out.body) // a client that has gone needs no answer
 }
@@ -68,7 +69,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{}, Request: r,
 		Body: io.NopCloser(bytes.NewReader(out.body)), ContentLength: int64(len(out.body)),
 	}
-	out.setHeaders(resp.Header)
+	t.sim.setHeaders(resp.Header, out)
 	return resp, nil
 }
 
@@ -105,6 +106,9 @@ func (s *Sim) serve(r *http.Request, caller string) (reply, error) {
 	if fault.Kind == LostReply {
 		return reply{}, &net.OpError{Op: "read", Net: "tcp", Err: errors.New("connection reset by peer")}
 	}
+	if fault.Kind == LateServerError {
+		err = errServer()
+	}
 	if isSTS(call.Operation) {
 		return stsReply(call.Operation, result, err), nil
 	}
@@ -130,12 +134,14 @@ func (s *Sim) execute(c *Call, f Fault) (result any, after func(Call), err error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c.Time = time.Now()
-	handle, bucket := s.operation(c.Operation)
+	handle, bucket := s.operation(c.Operation, f)
 	switch refusal := s.refusal(f, c); {
 	case handle == nil:
 		err = refuse("UnknownOperationException", "The simulator does not implement %q.", c.Operation)
 	case refusal != nil:
 		err = refusal
+	case s.opts.DenyServiceTags && c.changesServiceTags():
+		err = s.denied(c)
 	case !s.takeToken(bucket, c.Time):
 		err = errThrottled()
 	default:

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -42,6 +44,7 @@ func TestRefusingFaultsHaveNoEffect(t *testing.T) {
 			{ecssim.Throttle, 400, "ThrottlingException: Rate exceeded"},
 			{ecssim.ServerError, 500, "ServerException"},
 			{ecssim.Deny, 400, "AccessDeniedException: User: arn:aws:iam::123456789012:user/tester is not authorized to perform: ecs:UpdateService"},
+			{ecssim.ExpiredToken, 400, "ExpiredTokenException"},
 			{ecssim.Refuse, 400, "InvalidParameterException: no"},
 			{ecssim.TooManyConcurrent, 400, "ClientException: Too many concurrent attempts"},
 		} {
@@ -59,6 +62,58 @@ func TestLostReplyTakesEffect(t *testing.T) {
 		_, lost := errors.AsType[*smithyhttp.RequestSendError](failure(w.update(w.clone("app:2"))))
 		equal(w, lost, true)
 		equal(w, w.outcomes(), []ecssim.Outcome{ecssim.Completed})
+	})
+}
+
+func TestLateServerErrorTakesEffect(t *testing.T) {
+	run(t, ecssim.Options{Fault: always(ecssim.Fault{Kind: ecssim.LateServerError})}, guarded(), func(w *world) {
+		equal(w, httpStatus(failure(w.update(w.clone("app:2")))), 500)
+		equal(w, w.outcomes(), []ecssim.Outcome{ecssim.Completed})
+	})
+}
+
+func TestPartialReply(t *testing.T) {
+	run(t, ecssim.Options{}, guarded(), func(w *world) {
+		w.deploy("app:2")
+		var in ecs.DescribeServiceRevisionsInput
+		for _, d := range w.history(ecs.ListServiceDeploymentsInput{}) {
+			in.ServiceRevisionArns = append(in.ServiceRevisionArns, *d.TargetServiceRevisionArn)
+		}
+		w.sim.SetFault(always(ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:2"}))
+		out := must(w.ecs.DescribeServiceRevisions(w.Context(), &in))
+		equal(w, []int{len(out.ServiceRevisions), len(out.Failures)}, []int{1, 1})
+		equal(w, *out.Failures[0].Arn, in.ServiceRevisionArns[0])
+
+		w.sim.SetFault(always(ecssim.Fault{Kind: ecssim.PartialReply}))
+		equal(w, len(must(w.ecs.DescribeServiceRevisions(w.Context(), &in)).Failures) > 0, true)
+	})
+}
+
+func TestDenyServiceTags(t *testing.T) {
+	run(t, ecssim.Options{DenyServiceTags: true}, guarded(), func(w *world) {
+		svc, tags := w.service(), []types.Tag{{Key: new("k"), Value: new("v")}}
+		refused(w, failure(w.ecs.TagResource(w.Context(), &ecs.TagResourceInput{ResourceArn: svc.ServiceArn, Tags: tags})), "AccessDeniedException")
+		refused(w, failure(w.ecs.UntagResource(w.Context(), &ecs.UntagResourceInput{ResourceArn: svc.ServiceArn, TagKeys: []string{"k"}})), "AccessDeniedException")
+		must(w.ecs.TagResource(w.Context(), &ecs.TagResourceInput{ResourceArn: svc.TaskDefinition, Tags: tags}))
+		check(w.sim.TagService("oncall", "prod", "web", map[string]string{"k": "v"}))
+	})
+}
+
+func TestClockOffset(t *testing.T) {
+	run(t, ecssim.Options{ClockOffset: -2 * time.Minute}, guarded(), func(w *world) {
+		shown := w.start.Add(-2 * time.Minute)
+		out := must(w.update(w.clone("app:2")))
+		date, _ := awsmiddleware.GetServerTime(out.ResultMetadata)
+		registered := must(w.definition("web:2")).TaskDefinition.RegisteredAt
+		for _, got := range []time.Time{date, *registered, *out.Service.Deployments[0].CreatedAt, *w.service().Events[0].CreatedAt, out.Service.CreatedAt.Add(time.Hour)} {
+			equal(w, got, shown)
+		}
+		recent := w.history(ecs.ListServiceDeploymentsInput{CreatedAt: &types.CreatedAt{After: &shown, Before: new(shown.Add(time.Second))}})
+		equal(w, len(recent), 1)
+		equal(w, recent[0].CreatedAt.Truncate(time.Second), shown)
+
+		equal(w, w.sim.Deployments("prod", "web")[1].CreatedAt, w.start)
+		equal(w, w.sim.Revisions("web")[1].RegisteredAt, w.start)
 	})
 }
 
