@@ -61,6 +61,12 @@ var (
 // Scalar reports whether values of t have text and no children.
 func (t *Type) Scalar() bool { return t.Kind < Object }
 
+// Private reports whether the items of t are text that users write freely, and
+// so may be secret.
+func (t *Type) Private() bool {
+	return t.Kind == Map || t.Name == "command" || t.Name == "entryPoint"
+}
+
 // Child returns the type of the value at key, or nil if there can be none.
 // Field names match in any letter case.
 func (t *Type) Child(key string) *Type {
