@@ -85,7 +85,7 @@ func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[s
 		for pair := range slices.Chunk(n.Content, 2) {
 			key, value := pair[0], pair[1]
 			switch i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, key.Value) }); {
-			case i < 0 && looksLikeKey.MatchString(key.Value):
+			case i < 0 && looksLikeKey.MatchString(key.Value) && yamldoc.SafeKey(key.Value, value) != "":
 				d.fail(key, below(path, key.Value), "unknown field; "+remedyFor(path, key.Value, known))
 			case i < 0:
 				d.fail(key, path, "unknown field; "+suggest.For(key.Value, known))

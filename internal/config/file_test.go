@@ -100,6 +100,7 @@ var faults = map[string]string{
 	"targets: {a: {roleArn: r, externalId: id}}":  "1:24: targets.a.roleArn: is not a role's ARN",
 	"targets: {a: {accountId: 12345678901}}":      "1:26: targets.a.accountId: is not an account id; write all 12 digits",
 	"targets: {a: {accountId: 1.23456789012e11}}": "1:26: targets.a.accountId: is not an account id",
+	"targets: {a: {region: eu-west-1,bc}}":        "1:33: targets.a: unknown field",
 	"targets: {a: {externalId: id}}":              "1:14: targets.a: externalId is for assuming a role",
 	"targets: {a: {accountId: 111111111111, roleArn: 'arn:aws:iam::222222222222:role/r'}}": "1:14: targets.a: roleArn is in another account",
 }

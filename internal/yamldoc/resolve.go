@@ -79,6 +79,7 @@ func (r *resolver) resolve(n *yaml.Node, depth int) (_ *yaml.Node, height int) {
 		n.Content[i], height = child, max(height, below+1)
 	}
 	if n.Kind == yaml.MappingNode && !r.refused {
+		markAfterComma(n)
 		r.flatten(n)
 	}
 	if n.Anchor != "" {
@@ -101,6 +102,8 @@ func (r *resolver) flatten(n *yaml.Node) {
 		switch line := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			r.fail(key, "a key must be text; if this is a placeholder such as {{name}}, fill it in or put it in quotes")
+		case line != 0 && SafeKey(key.Value, value) != key.Value:
+			r.fail(key, fmt.Sprintf("this key is repeated from line %d; keep one of the two, or if it is part of a value, put that in quotes", line))
 		case line != 0:
 			r.fail(key, fmt.Sprintf("the key %.80q is repeated from line %d; keep one of the two", key.Value, line))
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:

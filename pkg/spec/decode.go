@@ -105,6 +105,7 @@ func (d *decoder) object(t *tree.Type, y *yaml.Node) *tree.Node {
 		switch field := t.Child(name); {
 		case field == nil:
 			d.unknown(t, key, value)
+			name = yamldoc.SafeKey(name, value)
 		case n.Get(field.Name) != nil && !yamldoc.IsNull(value):
 			name = field.Name
 			d.reject(key, "is repeated from line %d, in another letter case; keep one of the two", n.Get(name).Pos.Line)
@@ -126,10 +127,15 @@ func (d *decoder) unknown(t *tree.Type, key, value *yaml.Node) {
 		d.warnf(posOf(key), "", "is ignored, because ECS infers these attributes from the definition; remove it, and steer placement with task.placementConstraints")
 	case ignored:
 		d.warnf(posOf(key), "", "is ignored, because ECS sets it and no request can; remove it")
+	case yamldoc.SafeKey(key.Value, value) != key.Value:
+		d.reject(key, "unknown field; %s", punctuationRemedy)
 	default:
 		d.reject(key, "unknown field; %s", fieldRemedy(t, key.Value))
 	}
 }
+
+// punctuationRemedy is for a key that may be a mistyped value, and so is not quoted.
+const punctuationRemedy = `write "name: value", with a space after the colon and quotes around a value that holds a comma or is empty`
 
 // fieldRemedy tells a field in the wrong place from a misspelt one.
 func fieldRemedy(t *tree.Type, name string) string {
@@ -152,26 +158,27 @@ func (d *decoder) mapping(t *tree.Type, y *yaml.Node) *tree.Node {
 	n := &tree.Node{Type: t, Pos: posOf(y), Items: make([]*tree.Node, 0, len(y.Content)/2)}
 	for pair := range slices.Chunk(y.Content, 2) {
 		key, value := pair[0], pair[1]
-		mark := d.mark()
+		mark, name := d.mark(), yamldoc.SafeKey(key.Value, value)
+		mistyped, required := name != key.Value, slices.Contains(valueRequired, t)
 		switch err := checkKey(t, key.Value); {
+		case err != nil && mistyped:
+			d.reject(key, "a name is not allowed; %s", punctuationRemedy)
 		case err != nil:
 			d.reject(key, "%v", err)
 		case !yamldoc.IsNull(value):
 			adopt(n, d.value(t.Elem, value), d.literalKey(key), key)
-		case slices.Contains(valueRequired, t):
+		case mistyped && required:
+			d.reject(key, "an entry has no value; %s", punctuationRemedy)
+		case mistyped:
+			d.warnf(posOf(key), "", "an entry has no value, so it is dropped; %s", punctuationRemedy)
+		case required:
 			d.reject(key, `has no value; give it one, write "" for an empty one, or delete the line`)
 		default:
 			d.warnf(posOf(key), "", `has no value, so it is dropped; write "" for an empty one`)
 		}
-		d.under(mark, keyForPath(key.Value))
+		d.under(mark, name)
 	}
 	return n
-}
-
-// keyForPath hides the value in "NAME=value", which YAML takes for a key.
-func keyForPath(key string) string {
-	name, _, _ := strings.Cut(key, "=")
-	return name
 }
 
 func checkKey(t *tree.Type, key string) error {
@@ -179,7 +186,7 @@ func checkKey(t *tree.Type, key string) error {
 		return errors.New("a name is empty; give it one")
 	}
 	if rule, ok := keyNames[t]; ok {
-		return rule.check(keyForPath(key) + strings.Repeat("=", min(strings.Count(key, "="), 1)))
+		return rule.check(key)
 	}
 	return nil
 }
@@ -217,7 +224,7 @@ func (d *decoder) pairs(t *tree.Type, y *yaml.Node) *tree.Node {
 			value.Type = t.Elem
 			adopt(n, value, name, item)
 		}
-		d.under(mark, keyForPath(name))
+		d.under(mark, yamldoc.SafeKey(name, member(item, t.Pair[1])))
 	}
 	return n
 }

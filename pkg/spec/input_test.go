@@ -148,7 +148,7 @@ func TestErrorsSayWhereAndWhatToDo(t *testing.T) {
 		`container: {command: run hunter2}`:                                          `5:24: containers.web.command: must be a list; write it like [a, b]`,
 		`container: {command: [[hunter2]]}`:                                          `5:25: containers.web.command: …single value`,
 		`container: {environment: {FOO: }}`:                                          `5:29: containers.web.environment.FOO: has no value; give it one, write ""`,
-		`container: {environment: {FOO=hunter2}}`:                                    `5:29: containers.web.environment.FOO: has no value`,
+		`container: {environment: {FOO=hunter2}}`:                                    `5:29: containers.web.environment.FOO: an entry has no value`,
 		`container: {environment: {FOO: {a: hunter2}}}`:                              `5:34: containers.web.environment.FOO: …put it in quotes`,
 		`container: {environment: {"": hunter2}}`:                                    `5:29: containers.web.environment: a name is empty`,
 		`container: {environment: [FOO=hunter2]}`:                                    `5:29: containers.web.environment: must be a map of fields`,
