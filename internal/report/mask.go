@@ -35,7 +35,11 @@ var (
 		`task\.volumes\..+?\.dockerVolumeConfiguration\.(?:driverOpts|labels))\.(.*)`)
 )
 
-var commandPath = regexp.MustCompile(`(?s)^containers\..+\.(command|entryPoint)$`)
+var (
+	commandPath = regexp.MustCompile(`(?s)^containers\..+\.(command|entryPoint)$`)
+	// secretSourcePath matches the fields that say where a secret is stored.
+	secretSourcePath = regexp.MustCompile(`(?s)^containers\..+\.(secrets|logConfiguration\.secretOptions)\.|\.credentialsParameter$`)
+)
 
 // entryName returns the name that a user gave the value at path, if any.
 func entryName(path string) (name string, ok bool) {
@@ -52,6 +56,9 @@ func entryName(path string) (name string, ok bool) {
 func (p privacy) masks(c taskdef.Change) bool {
 	if p == maskNothing {
 		return false
+	}
+	if secretSourcePath.MatchString(c.Path) && (mayBeTheSecret(c.Live) || mayBeTheSecret(c.Desired)) {
+		return true
 	}
 	isCommand := commandPath.MatchString(c.Path)
 	if p == maskLikelyPlaces && (isCommand || variablePath.MatchString(c.Path)) {

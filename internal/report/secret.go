@@ -71,6 +71,22 @@ func LooksSecret(name, value string) bool {
 		!identifierName.MatchString(name) && slices.ContainsFunc(run.FindAllString(public.ReplaceAllString(value, " "), -1), looksRandom)
 }
 
+var (
+	parameterARNStart = regexp.MustCompile(`^arn:[^:]*:ssm:[^:]*:[^:]*:parameter/`)
+	parameterPath     = regexp.MustCompile(`^/?[\w.-]+(/[\w.-]+)+(:[\w.-]+)?$`)
+)
+
+// mayBeTheSecret reports whether what should say where a secret is may be the
+// secret itself. Normalizing makes a parameter's ARN of any text, so only the
+// name in one counts, and a name with no folder could as well be a password.
+func mayBeTheSecret(source string) bool {
+	name := parameterARNStart.ReplaceAllString(source, "")
+	if name == arn.FindString(source) {
+		return false
+	}
+	return !parameterPath.MatchString(name) || looksRandom(name)
+}
+
 // words turns "dbPassword" and "DB-PASSWORD" into "db_password".
 func words(name string) string { return strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")) }
 

@@ -158,3 +158,30 @@ func TestMasking(t *testing.T) {
 func TestWhatReplacesASecretIsMaskedToo(t *testing.T) {
 	equal(t, describe(changed("containers.app.environment.X", "q7Zr2LmX9vTb4KpW8sYd", "hunter2"), maskSecrets), ": "+masked)
 }
+
+// Normalizing makes an ARN of whatever is under secrets, so being one proves nothing.
+func TestALiteralInPlaceOfASecretsNameIsMasked(t *testing.T) {
+	with := func(from string) taskdef.Definition {
+		secrets := []types.Secret{{Name: new("a.environment.b"), ValueFrom: &from}}
+		return taskdef.New(&ecs.RegisterTaskDefinitionInput{ContainerDefinitions: []types.ContainerDefinition{{
+			Name: new("app"), Secrets: secrets, LogConfiguration: &types.LogConfiguration{SecretOptions: secrets},
+			RepositoryCredentials: &types.RepositoryCredentials{CredentialsParameter: &from},
+		}}})
+	}
+	for value, shown := range map[string]bool{
+		"hunter2": false, "swordfish": false, "/hunter2": false, "p@ss/word": false, "q7Zr/2LmX9vT": false, "arn:hunter2": false,
+		"wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY": false, "postgres://app:hunter2@db/app": false, secretARN + " hunter2": false,
+		"/prod/db/PASSWORD": true, "/prod/db:3": true, "arn:aws:ssm:eu-west-1:123456789012:parameter/prod/db": true, secretARN: true,
+	} {
+		for _, scope := range []taskdef.Scope{{}, {Partition: "aws", Region: "eu-west-1", Account: "123456789012"}} {
+			none, named, d := taskdef.Normalize(taskdef.Definition{}, scope), taskdef.Normalize(with("/old/name"), scope), taskdef.Normalize(with(value), scope)
+			for _, changes := range [][]taskdef.Change{taskdef.Diff(none, d), taskdef.Diff(named, d), taskdef.Diff(d, named)} {
+				for extension, write := range formats {
+					if out := render(t, write, many(1, reconcile.Drifted, "", changes...), Options{}); strings.Contains(out, value) != shown {
+						t.Errorf("in %s, %s is shown: %t\n%s", extension, value, !shown, out)
+					}
+				}
+			}
+		}
+	}
+}
