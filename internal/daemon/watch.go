@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
+	"github.com/ecsreconciler/ecsreconciler/internal/source"
 	"github.com/ecsreconciler/ecsreconciler/internal/sourcestatus"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -30,6 +32,9 @@ type sink interface {
 }
 
 func newWatcher(opts Options, to sink) *watcher {
+	if _, ok := opts.Source.(*source.Folder); ok {
+		opts.Source = &stableFolder{Source: opts.Source}
+	}
 	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger}
 	w.state.Store(&sourcestatus.Status{Name: opts.Source.String()})
 	return w
@@ -38,23 +43,27 @@ func newWatcher(opts Options, to sink) *watcher {
 func (w *watcher) run(ctx context.Context, interval time.Duration, wake <-chan struct{}) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	w.refresh(ctx)
-	for {
+	for woken := false; ctx.Err() == nil; {
+		next := ticker.C
+		if errors.Is(w.refresh(ctx), errKeepsChanging) {
+			next = time.After(0) // the fetch does its own waiting
+		}
+		if woken {
+			w.sink.Wake()
+		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			w.refresh(ctx)
+		case <-next:
+			woken = false
 		case <-wake:
-			w.refresh(ctx)
-			w.sink.Wake()
+			woken = true
 		}
 	}
 }
 
 // refresh reads the source once. If that fails the reconciler hears nothing,
 // and so keeps the last snapshot together with its age (S11).
-func (w *watcher) refresh(ctx context.Context) {
+func (w *watcher) refresh(ctx context.Context) error {
 	last := *w.state.Load()
 	found, err := w.reader.Read(ctx)
 	switch {
@@ -70,6 +79,7 @@ func (w *watcher) refresh(ctx context.Context) {
 		w.sink.SetSpecs(found.Specs())
 		w.state.Store(&found.Source)
 	}
+	return err
 }
 
 func (w *watcher) logChanges(last sourcestatus.Status, found catalog.Catalog) {
