@@ -11,7 +11,7 @@ import (
 // sends with every description. A service has that many after a few weeks.
 func (b *bench) measureEvents(ctx context.Context, size int) error {
 	const deployments = 100 / 3 // each adds three events
-	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
+	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (b *bench) measureEvents(ctx context.Context, size int) error {
 // template changes to every service, and so remembers more of each.
 func (b *bench) measureAged(ctx context.Context, size int) error {
 	const changes = 4
-	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
+	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	product "github.com/ecsreconciler/ecsreconciler/internal/daemon"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -106,12 +107,12 @@ type fleet struct {
 	version int // of the last edit or deploy
 }
 
-func (b *bench) newFleet(ctx context.Context, size int, opts ecssim.Options) (*fleet, error) {
+func (b *bench) newFleet(ctx context.Context, size int, git bool, opts ecssim.Options) (*fleet, error) {
 	dir, err := os.MkdirTemp(b.dir, "specs-")
 	if err != nil {
 		return nil, err
 	}
-	f := &fleet{cloud: newCloud(opts), dir: dir, size: size, git: b.git}
+	f := &fleet{cloud: newCloud(opts), dir: dir, size: size, git: git}
 	err = errors.Join(writeFiles(dir, templatesFile(0)), f.runGit(ctx, "init", "--initial-branch=main"))
 	for i := 0; i < size && err == nil; i++ {
 		err = f.add(i)
@@ -162,6 +163,15 @@ func (f *fleet) deployImage(i int) error {
 	f.version++
 	_, err := f.sim.DeployImage(ciCaller, cluster, serviceName(i), "app", fmt.Sprintf("%s%s:%d", registry, serviceName(i), f.version))
 	return err
+}
+
+// sourceWait is how long a daemon waits before it acts on a change. It is the
+// same at any size, so wall times leave it out.
+func (f *fleet) sourceWait() time.Duration {
+	if f.git {
+		return 0
+	}
+	return product.FolderWait
 }
 
 func (f *fleet) sourceFlags() []string {

@@ -51,7 +51,7 @@ func parseFlags(args []string) (options, error) {
 	flags.IntVar(&o.soakSweeps, "soak-sweeps", 1000, "sweeps in the soak")
 	flags.IntVar(&o.quotaSize, "quota-size", 500, "services under ECS's quotas")
 	flags.Float64Var(&o.quotaShare, "quota-share", 0.5, "--api-share under ECS's quotas")
-	flags.BoolVar(&o.git, "git", false, "have the daemon read a local git repository, not a folder")
+	flags.BoolVar(&o.git, "git", false, "have the daemon read a local git repository, not a folder, as it always does in soak and quota")
 	flags.StringVar(&o.binary, "binary", "", "`program` to measure, instead of building one")
 	flags.StringVar(&o.write, "write", "", "`page` in which to replace the figures between the markers")
 	if err := flags.Parse(args); err != nil {

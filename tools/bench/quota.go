@@ -47,9 +47,10 @@ type quotaResult struct {
 }
 
 // measureQuota runs a daemon beside a CI client, under ECS's quotas. These make
-// its sweeps longer than its interval, so it measures latency too.
+// its sweeps longer than its interval, so it measures latency too: that of a
+// commit to git, since a changed folder has a wait of its own.
 func (b *bench) measureQuota(ctx context.Context) error {
-	f, err := b.newFleet(ctx, b.quotaSize, ecssim.Options{Latency: latency, Quotas: true})
+	f, err := b.newFleet(ctx, b.quotaSize, true, ecssim.Options{Latency: latency, Quotas: true})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (b *bench) measureSize(ctx context.Context, size int) error {
 	if !baseline && !b.wants("plan") && !b.wants("daemon") {
 		return nil
 	}
-	f, err := b.newFleet(ctx, size, ecssim.Options{Latency: latency})
+	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (b *bench) measureDaemon(ctx context.Context, f *fleet) error {
 		err = d.awaitStart(ctx)
 		cpu, cpuErr := d.cpu()
 		peak, peakErr := d.peak()
-		return usage{time.Since(began), cpu, peak}, errors.Join(err, cpuErr, peakErr)
+		return usage{time.Since(began) - f.sourceWait(), cpu, peak}, errors.Join(err, cpuErr, peakErr)
 	})
 	if d != nil {
 		defer d.stop()
@@ -189,7 +189,7 @@ func (d *daemon) rollOut(ctx context.Context, services int) (usage, error) {
 	if err != nil {
 		return u, err
 	}
-	u.Wall = d.seen().last.Sub(began)
+	u.Wall = d.seen().last.Sub(began) - d.sourceWait()
 	return u, d.awaitSync(ctx)
 }
 

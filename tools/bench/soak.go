@@ -21,9 +21,10 @@ type soakResult struct {
 	resident, heapGoal []float64
 }
 
-// measureSoak sweeps as fast as it can, so its ECS has no latency.
+// measureSoak sweeps as fast as it can, so its ECS has no latency, and its source
+// is git, whose changes the daemon does not wait for.
 func (b *bench) measureSoak(ctx context.Context) error {
-	f, err := b.newFleet(ctx, b.soakSize, ecssim.Options{})
+	f, err := b.newFleet(ctx, b.soakSize, true, ecssim.Options{})
 	if err != nil {
 		return err
 	}
