@@ -28,21 +28,42 @@ groups:
             )
           )
 
+      - record: ecsreconciler:service_drift
+        expr: |
+          max by (job, target, cluster, service) (
+            ecsreconciler_drift
+            or on (job, target, cluster, service) last_over_time(ecsreconciler_drift[5m])
+          )
+
+      # Services that have differed for two hours, and either waited in the last hour or
+      # keep changing state, which restarts the timer of each state's own alert.
+      - record: ecsreconciler:service_overdue
+        expr: |
+          min_over_time(ecsreconciler:service_drift[2h]) == 1
+          and last_over_time(ecsreconciler:service_drift[1h] offset 2h)
+          and on (job, target, cluster, service) (
+            last_over_time(ecsreconciler:service_state{state="waiting"}[1h])
+            or count by (job, target, cluster, service) (
+              last_over_time(ecsreconciler:service_state{state=~"paused|failed|contested"}[15m])
+            ) > 1
+          )
+
       # Paused, failed and contested services have alerts of their own. Waiting is
       # excused only while our rollouts are moving, since then it is just a queue.
+      # A service that is overdue has no excuse.
       - alert: EcsReconcilerDrift
         expr: |
           (
-            max by (job, target, cluster, service) (
-              ecsreconciler_drift
-              or on (job, target, cluster, service) last_over_time(ecsreconciler_drift[5m])
-            ) == 1
+            ecsreconciler:service_drift == 1
             unless on (job, target, cluster, service) (
-              ecsreconciler:service_state{state=~"paused|failed|contested"}
-              or (
-                ecsreconciler:service_state{state="waiting"}
-                and on (job) ecsreconciler:service_state{state="rolling_out"}
+              (
+                ecsreconciler:service_state{state=~"paused|failed|contested"}
+                or (
+                  ecsreconciler:service_state{state="waiting"}
+                  and on (job) ecsreconciler:service_state{state="rolling_out"}
+                )
               )
+              unless on (job, target, cluster, service) ecsreconciler:service_overdue
             )
           )
           * on (job, target, cluster, service) group_left (team) ecsreconciler:service_team
@@ -52,6 +73,21 @@ groups:
         annotations:
           summary: "{{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.service }} differs from its spec."
           runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerdrift
+
+      # A wait or an error in between does not restart the timer.
+      - alert: EcsReconcilerRolloutSlow
+        expr: |
+          (
+            last_over_time(ecsreconciler:service_state{state="rolling_out"}[30m])
+            and on (job, target, cluster, service) ecsreconciler:service_state{state=~"rolling_out|waiting|error"}
+          )
+          * on (job, target, cluster, service) group_left (team) ecsreconciler:service_team
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.service }} has been rolling out for an hour."
+          runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerrolloutslow
 
       - alert: EcsReconcilerRolloutFailed
         expr: |

@@ -83,6 +83,106 @@ tests:
         exp_samples:
           - {labels: '{alertname="EcsReconcilerDrift", job="ecsreconciler", service="api", team="web"}', value: 1}
 
+  - name: a long bake is reported, and so is a change that waits behind it
+    interval: 1m
+    input_series:
+      - &upLong {series: 'ecsreconciler_build_info{job="ecsreconciler", instance="a"}', values: 1x240}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="rolling_out"}', values: 1x199 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="in_sync"}', values: _x200 1x40}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 0x240}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="hotfix", state="waiting"}', values: 1x199 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="hotfix", state="in_sync"}', values: _x200 1x40}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="hotfix"}', values: 1x199 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 59m, exp_samples: []}
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerRolloutSlow", job="ecsreconciler", service="api"}', value: 1}
+      - expr: *firing
+        eval_time: 149m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerRolloutSlow", job="ecsreconciler", service="api"}', value: 1}
+      - expr: *firing
+        eval_time: 150m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerRolloutSlow", job="ecsreconciler", service="api"}', value: 1}
+          - {labels: '{alertname="EcsReconcilerDrift", job="ecsreconciler", service="hotfix"}', value: 1}
+      - {expr: *firing, eval_time: 200m, exp_samples: []}
+
+  - name: a rollout that is interrupted but never ends is slow
+    interval: 1m
+    input_series:
+      - *upLong
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="rolling_out"}', values: 1x19 stale _x9 1x19 stale 1x39}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="waiting"}', values: _x20 1x9 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="error"}', values: _x50 1 stale}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerRolloutSlow", job="ecsreconciler", service="api"}', value: 1}
+
+  - name: rollouts that follow each other and end are not slow
+    interval: 1m
+    input_series:
+      - *upLong
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="rolling_out"}', values: 1x39 stale 1x39 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="in_sync"}', values: _x40 1 stale _x39 1x9}
+    promql_expr_test:
+      - *never
+
+  - name: a queue that moves is an excuse for two hours, even with pauses in between
+    interval: 1m
+    input_series:
+      - *upLong
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="one", state="rolling_out"}', values: 1x49 stale _x49 1x49 stale _x49 1x49 stale _x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="one", state="in_sync"}', values: _x50 1x49 stale _x49 1x49 stale _x49 1x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="two", state="rolling_out"}', values: _x50 1x49 stale _x49 1x49 stale _x49 1x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="two", state="in_sync"}', values: 1x49 stale _x49 1x49 stale _x49 1x49 stale _x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="waiting"}', values: 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="paused"}', values: _x20 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19 stale _x19 1x19}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x240}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 149m, exp_samples: []}
+      - expr: *firing
+        eval_time: 150m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerDrift", job="ecsreconciler", service="api"}', value: 1}
+      - expr: *firing
+        eval_time: 239m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerDrift", job="ecsreconciler", service="api"}', value: 1}
+
+  - name: states that alternate too fast for their own alerts are drift
+    interval: 4m
+    input_series:
+      - *upLong
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="failed"}', values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="contested"}', values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x60}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 148m, exp_samples: []}
+      - expr: *firing
+        eval_time: 152m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerDrift", job="ecsreconciler", service="api"}', value: 1}
+
+  - name: pausing a service that failed long ago raises nothing, and nor does an error then
+    interval: 1m
+    input_series:
+      - *upLong
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="failed"}', values: 1x149 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="paused"}', values: _x150 1x19 stale 1x70}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="error"}', values: _x170 1 stale}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x240}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 149m
+        exp_samples:
+          - {labels: '{alertname="EcsReconcilerRolloutFailed", job="ecsreconciler", service="api"}', value: 1}
+      - {<<: *never, eval_time: 240m}
+
   - name: overlapping copies that disagree on revision and team raise one alert
     interval: 1m
     input_series:
