@@ -96,6 +96,7 @@ func get(ts *testscript.TestScript, args []string) {
 		defer resp.Body.Close()
 		body, err := io.ReadAll(resp.Body)
 		ts.Check(err)
+		fmt.Fprintf(ts.Stdout(), "%s\n", body)
 		return fmt.Sprintf("%s\n%s", resp.Status, body)
 	})
 }
