@@ -52,6 +52,11 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 func TestPoliciesAreNarrow(t *testing.T) {
 	// IAM has no resource type for these.
 	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices"}
+	// With any other, the daemon could lift a pause.
+	serviceTags := map[string][]string{
+		"enforce":  {"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"},
+		"operator": {"ecsreconciler:paused"},
+	}
 	for _, name := range []string{"observe", "enforce", "operator"} {
 		for _, s := range loadPolicy(t, name).Statement {
 			for _, action := range s.Action {
@@ -61,14 +66,13 @@ func TestPoliciesAreNarrow(t *testing.T) {
 				if action == "iam:PassRole" && s.Condition["StringEquals"]["iam:PassedToService"] == nil {
 					t.Errorf("%s: roles can be passed to any service", name)
 				}
-				if name == "operator" && strings.HasSuffix(action, "agResource") {
-					equal(t, "tags that an operator can change", s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"], []string{"ecsreconciler:paused"})
+				if strings.HasSuffix(action, "agResource") && slices.Contains(s.Resource, "services") {
+					equal(t, "service tags that "+name+" can change", s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"], serviceTags[name])
 				}
 			}
 		}
 	}
-	// If it could tag services, the daemon could lift a pause.
-	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions"})
+	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions", "services"})
 }
 
 // ecsCalls returns, by file name, the IAM action of every ECS call in a package.

@@ -65,15 +65,17 @@ const (
 const (
 	CodeManualRollback     Code = status.ManualRollback     // someone rolled the service back from our revision
 	CodeRepairLimitReached Code = status.RepairLimitReached // someone changed it again after three repairs in an hour
+	CodeTagConflict        Code = status.TagConflict        // another service runs the same revision, and declares other tags for it
 )
 
 // The codes of the state [Waiting].
 const (
-	CodeStaleRead            Code = status.StaleRead            // ECS's description and its history disagree
+	CodeStaleRead            Code = status.StaleRead            // ECS's description and its history disagree, or history has just been denied
 	CodeOutdatedSpecs        Code = status.OutdatedSpecs        // another copy of us may have newer specs
 	CodeWaitingForRollback   Code = status.WaitingForRollback   // ECS is rolling the service back
 	CodeWaitingForDeployment Code = status.WaitingForDeployment // someone else's deployment is under way
 	CodeHeldByHalt           Code = status.HeldByHalt           // too many of our rollouts have failed
+	CodeHeldUntilCompared    Code = status.HeldUntilCompared    // another service has yet to be read, and may have failed
 	CodeHeldByLimit          Code = status.HeldByLimit          // as many rollouts as are allowed are running
 	CodeHeldUntilLast        Code = status.HeldUntilLast        // this service runs the reconciler, so it goes last
 )

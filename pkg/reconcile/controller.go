@@ -78,23 +78,26 @@ func (c serviceController) endPass(p *startedPass, result service.Result) loop.R
 	if result.Answered { // perhaps to a call of its own, after the batch's failed
 		c.targetAnswered(p.job.Spec.Key.Target)
 	}
-	c.record(p, result)
-
-	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Failed: result.RolloutFailed()}
+	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Compared: result.Compared, Failed: result.CountsForHalt}
 	if result.Err != nil && !result.Interrupted() {
 		outcome.ErrorsInARow = p.errorsInARow + 1
 		outcome.GaveUp = p.run.givesUp(result.Err, outcome.ErrorsInARow)
 	}
+	c.record(p, result, outcome.GaveUp)
 	hasSlot := p.budget.End(outcome)
 	// Others may be waiting for that slot, so a retry of its service does not queue behind a sweep.
 	return loop.Result{Requeue: p.run.requeue(result, outcome.GaveUp), Acted: len(result.Events) > 0, Urgent: hasSlot}
 }
 
 // record keeps a pass's result, and announces a change of state.
-func (c serviceController) record(p *startedPass, result service.Result) {
+func (c serviceController) record(p *startedPass, result service.Result, gaveUp bool) {
 	c.mu.Lock()
 	before := p.entry.verdict
 	p.entry.record(p.job.Input, result)
+	p.entry.gaveUp = gaveUp
+	if key := p.job.Spec.Key; c.entries[key] == nil { // its spec was removed during the pass
+		c.targets[key.Target].StopManaging(key)
+	}
 	c.stats.count(result.Events)
 	after := p.entry.status()
 	c.mu.Unlock()

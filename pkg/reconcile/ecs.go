@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -9,6 +10,9 @@ import (
 
 // BatchSize is how many services ECS describes in one call.
 const BatchSize = 10
+
+// HistoryDepth is 40, the number of a service's deployments to read from its history.
+const HistoryDepth = ecsapi.HistoryDepth
 
 // ECS is one account and region. It must be safe for concurrent use, keep to
 // its quotas, and give every call a deadline. Its errors are shown to operators.
@@ -18,7 +22,8 @@ type ECS interface {
 	Services(ctx context.Context, cluster string, names []string) (map[string]*Service, error)
 	// Revision describes an ARN, or the latest revision of a family.
 	Revision(ctx context.Context, ref string) (*Revision, error)
-	// History returns a service's latest deployments, oldest first.
+	// History returns a service's latest deployments, oldest first. Fewer than
+	// [HistoryDepth] are taken to be all that ECS has.
 	History(ctx context.Context, service *Service) ([]Record, error)
 
 	// Register calls tags just before each attempt, and does not repeat one that
@@ -34,16 +39,37 @@ type ECS interface {
 	Deregister(ctx context.Context, revision string) error
 }
 
+// A ServiceTagger is an [ECS] that can tag services. A rollback by hand and a failure are
+// then recorded there, where they outlast history and no deployer drops them.
+type ServiceTagger interface {
+	// TagService adds tags to a service, or changes their values.
+	TagService(ctx context.Context, service *Service, tags map[string]string) error
+}
+
+// A Clock is an [ECS] that knows what time ECS thinks it is. Without one, the two
+// clocks are taken to agree.
+type Clock interface {
+	// ClockOffset returns how far ECS's clock is ahead of ours. It makes no call.
+	ClockOffset() time.Duration
+}
+
 // The kinds of error that an [ECS] tells apart. Any other may pass by itself.
 var (
 	// ErrNotFound is from Revision.
 	ErrNotFound = ecsapi.ErrNotFound
-	// ErrNoHistory is from History, where it is denied or not implemented.
+	// ErrNoHistory is from History, where it is denied or not implemented. One that is
+	// also ErrDenied is given a few seconds to pass.
 	ErrNoHistory = ecsapi.ErrNoHistory
 	// ErrRefused is from a write that ECS understood and will not accept.
 	ErrRefused = ecsapi.ErrRefused
 	// ErrDenied is from any call that lacks credentials or permission.
 	ErrDenied = ecsapi.ErrDenied
+	// ErrCredentials is the ErrDenied of credentials that are missing or have expired.
+	// The call is soon tried again, since they may have been renewed.
+	ErrCredentials = ecsapi.ErrCredentials
+	// ErrNotConnected is the ErrDenied of a client that could not be set up, and so will never
+	// answer. Rollouts in other targets do not wait for its services to be read.
+	ErrNotConnected = ecsapi.ErrNotConnected
 )
 
 // Service is an ECS service as it was described. Its fields are those of [ecsapi.Service]:
@@ -55,6 +81,8 @@ var (
 //	DesiredCount        int
 //	Breaker, Alarms     bool               // what can fail a deployment
 //	Rollback            bool               // ECS then goes back to the last good one
+//	Hooks               bool               // it has lifecycle hooks
+//	CreatedAt           time.Time          // zero if it is not known
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference
 //	Tags                map[string]string
@@ -92,7 +120,7 @@ type Revision = ecsapi.Revision
 
 // A Record is one entry of a service's deployment history. Its fields are those of [ecsapi.Record]:
 //
-//	Revision               string
+//	Revision               string     // empty if ECS would not say
 //	Status                 string     // ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS
 //	Reason                 string
 //	CreatedAt, FinishedAt  time.Time

@@ -31,7 +31,9 @@ type entry struct {
 	verdict        status.Verdict
 	live           *service.Live
 	next           service.Next
-	plannedRollout *budget.RolloutRequest
+	pendingRollout *budget.RolloutRequest
+	// gaveUp says that Apply does not wait for the error to pass.
+	gaveUp bool
 
 	// These span passes.
 	checkedAt, driftSince time.Time
@@ -46,7 +48,7 @@ func (e *entry) checked() bool { return !e.verdict.IsZero() }
 
 // record takes in the result of a pass.
 func (e *entry) record(in service.Input, result service.Result) {
-	e.retryPending, e.next, e.plannedRollout = result.RetryPending, result.Next, result.PlannedRollout
+	e.retryPending, e.next, e.pendingRollout = result.RetryPending, result.Next, result.PendingRollout
 	e.imageDeploys += result.ImageDeploys
 	if len(result.Events) > 0 {
 		e.addActions(result.Events)

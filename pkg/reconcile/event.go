@@ -34,6 +34,7 @@ const (
 	EventRevisionRewritten    EventKind = status.EventRevisionRewritten    // ECS stored it in a form that normalizing does not foresee
 	EventRevisionTagged       EventKind = status.EventRevisionTagged       // we tagged a revision
 	EventRevisionDeregistered EventKind = status.EventRevisionDeregistered // we deregistered a revision of ours
+	EventServiceTagged        EventKind = status.EventServiceTagged        // we recorded a rollback or a failure in the service's tags
 	EventRolloutStarted       EventKind = status.EventRolloutStarted       // we pointed the service at a revision of the spec
 	EventRolloutSucceeded     EventKind = status.EventRolloutSucceeded     // that deployment completed
 	EventRolloutFailed        EventKind = status.EventRolloutFailed        // it failed or stalled

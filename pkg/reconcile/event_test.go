@@ -49,7 +49,7 @@ func TestEvents(t *testing.T) {
 			w.rolledBack()
 			w.equal("events", summary(), []string{
 				"ChangePending web:1", "revision.registered web:2", "rollout.started web:2", "RolloutInProgress web:2",
-				"rollout.failed web:2", "RollingBack web:2", "revision.tagged web:1", "revision.deregistered web:2", "RolledBack web:1",
+				"rollout.failed web:2", "service.tagged ", "RollingBack web:2", "revision.tagged web:1", "revision.deregistered web:2", "RolledBack web:1",
 			})
 		}},
 		{name: "a listener that blocks delays no pass, and misses nothing", tell: func(w *world) {

@@ -42,7 +42,7 @@ func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 		w.Helper()
 		w.commit("web", "new")
 		w.start()
-		w.wait(settled)
+		w.wait(timeout + settled)
 		w.runs("app:1", "new")
 		w.shows(w.daemon.Statuses(), "s000", code, words)
 	}
@@ -92,7 +92,10 @@ func TestOneServiceDoesNotStopTheOthers(t *testing.T) {
 			w.commit("web", "new")
 			w.start()
 			w.wait(4 * time.Second)
+			w.is(reconcile.CodeHeldUntilCompared, "dead/prod/far")
+			w.wait(timeout)
 			w.runs("app:1", "new")
+			w.equal("warnings", w.logs.FilterMessageSnippet("go on without dead/prod/far").Len(), 1)
 		}},
 	})
 }

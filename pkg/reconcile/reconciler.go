@@ -47,9 +47,17 @@ func New(opts Options) *Reconciler {
 }
 
 func (r *Reconciler) newTarget(ecs ECS) *service.Target {
-	return service.NewTarget(service.TargetOptions{
-		ECS: ecs, RolloutTimeout: r.opts.Rollouts.Timeout, IsSelf: r.isSelf, Logger: r.opts.Logger, OnEvent: r.publish,
-	})
+	opts := service.TargetOptions{
+		ECS: ecs, ClockOffset: func() time.Duration { return 0 },
+		RolloutTimeout: r.opts.Rollouts.Timeout, IsSelf: r.isSelf, Logger: r.opts.Logger, OnEvent: r.publish,
+	}
+	if tagger, ok := ecs.(ServiceTagger); ok {
+		opts.TagService = tagger.TagService
+	}
+	if clock, ok := ecs.(Clock); ok {
+		opts.ClockOffset = clock.ClockOffset
+	}
+	return service.NewTarget(opts)
 }
 
 func (r *Reconciler) isSelf(s *Service) bool {
@@ -95,6 +103,9 @@ func (r *Reconciler) replaceEntries(services []*spec.Service) (changed []*spec.S
 		r.entries[s.Key], r.sorted = e, append(r.sorted, e)
 		delete(before, s.Key)
 	}
+	for key := range before {
+		r.targets[key.Target].StopManaging(key)
+	}
 	return changed, slices.Collect(maps.Keys(before))
 }
 
@@ -112,9 +123,10 @@ func (r *Reconciler) Plan(ctx context.Context) ([]Status, error) {
 // Apply makes passes until nothing can advance. If ctx ends first it returns
 // the statuses so far, with the context's error.
 func (r *Reconciler) Apply(ctx context.Context, opts ApplyOptions) ([]Status, error) {
-	r.startRun(commandApply, opts)
+	run := r.startRun(commandApply, opts)
 	defer r.endRun()
 	err := r.loop.RunUntil(ctx, r.applyIsDone)
+	r.showHalt(run)
 	return r.Statuses(), err
 }
 
@@ -125,8 +137,15 @@ func (r *Reconciler) Run(ctx context.Context) {
 	r.loop.Run(ctx)
 }
 
-// Wake has Run check every service now.
-func (r *Reconciler) Wake() { r.loop.SweepNow() }
+// Wake has Run check every service now, and read the tags of its live revision again.
+func (r *Reconciler) Wake() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, target := range r.targets {
+		target.ExpireTags()
+	}
+	r.loop.SweepNow()
+}
 
 // Statuses returns the status of each service that has been checked, sorted by key.
 func (r *Reconciler) Statuses() []Status {

@@ -1,12 +1,15 @@
 package reconcile
 
 import (
-	"errors"
 	"slices"
 
+	"go.uber.org/zap"
+
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -34,9 +37,12 @@ func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
 	defer r.mu.Unlock()
 	limits := r.opts.Rollouts
 	r.run = &run{c, opts, budget.New(budget.Options{
-		Limits:          budget.Limits{MaxConcurrent: limits.MaxConcurrent, HaltAfterFailures: limits.HaltAfterFailures, UnreadableSlotTTL: limits.Timeout},
+		Limits:          budget.Limits{MaxConcurrent: limits.MaxConcurrent, HaltAfterFailures: limits.HaltAfterFailures, Timeout: limits.Timeout},
 		OnSlot:          func(key spec.Key) { r.loop.EnqueueUrgent(r.loopKey(key)) },
 		OnWritesAllowed: func(keys []spec.Key) { r.loop.EnqueueChanged(mapSlice(keys, r.loopKey)...) },
+		OnUnreadable: func(names []string) {
+			r.opts.Logger.Warn("rollouts go on without "+status.List(names)+", which could not be read; a failure there does not count towards a halt", zap.Duration("waited", limits.Timeout))
+		},
 	})}
 	r.run.budget.Update(mapSlice(r.sorted, func(e *entry) *spec.Service { return e.spec }), nil)
 	for _, e := range r.sorted {
@@ -53,15 +59,16 @@ func (r *Reconciler) endRun() {
 	r.listeners.wait()
 }
 
-// givesUp reports whether an error, the last of so many in a row, is a service's last in this run.
+// givesUp reports whether an error, the last of so many in a row, is one that Apply does not wait to pass.
 func (run *run) givesUp(err error, errorsInARow int) bool {
-	return run.command == commandApply && (errorsInARow >= applyAttempts || errors.Is(err, ErrDenied))
+	return run.command == commandApply && (errorsInARow >= applyAttempts || ecsapi.LacksPermission(err))
 }
 
 // requeue returns how soon a service has its next pass.
 func (run *run) requeue(result service.Result, gaveUp bool) loop.Requeue {
 	switch {
-	case run.command == commandPlan, gaveUp, result.Interrupted():
+	// Other services may come to wait for one that has not been compared.
+	case run.command == commandPlan, gaveUp && result.Compared, result.Interrupted():
 		return loop.NextSweep
 	case result.Err != nil:
 		return loop.Backoff
@@ -77,25 +84,29 @@ func (r *Reconciler) applyIsDone(requeued []loop.Key) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A rollout is followed even with NoWait while another service is waiting for its slot.
-	if !r.run.NoWait || r.run.budget.AnyWaiting() {
-		return len(requeued) == 0
-	}
+	follows := !r.run.NoWait || r.run.budget.AnyWaiting()
 	return !slices.ContainsFunc(requeued, func(key loop.Key) bool {
-		e := r.entries[specKey(key)]
-		return e != nil && e.next != service.FollowRollout
+		switch e := r.entries[specKey(key)]; {
+		case e == nil:
+			return false
+		case e.gaveUp:
+			return r.run.budget.IsWaitedFor(e.spec.Key)
+		default:
+			return follows || e.next != service.FollowRollout
+		}
 	})
 }
 
-// showHalt has a plan show which rollouts a halt would hold. That is known only once
-// every service has been read.
+// showHalt has the result of a plan or an apply show which rollouts a halt holds. That is
+// known only at the end, and a service's last pass may have come long before.
 func (r *Reconciler) showHalt(run *run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, e := range r.sorted {
-		if e.plannedRollout == nil {
+		if e.pendingRollout == nil {
 			continue
 		}
-		if hold := run.budget.Halted(e.spec.Key, *e.plannedRollout); hold != nil {
+		if hold := run.budget.Halted(e.spec.Key, *e.pendingRollout); hold != nil {
 			e.verdict = hold.Verdict
 		}
 	}

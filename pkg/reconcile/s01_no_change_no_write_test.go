@@ -13,6 +13,21 @@ import (
 )
 
 func TestS1NoChangeNoWrite(t *testing.T) {
+	withTags := func(n int, dropped string) story {
+		return story{name: fmt.Sprint(n, " tags on the live revision"), tell: func(w *world) {
+			r, _ := w.sim.Revision("web")
+			for i := range n {
+				w.must(w.sim.TagRevision("finance", r.ARN, map[string]string{fmt.Sprintf("t%02d", i): "x"}))
+			}
+			w.commit("web", "new")
+			warnings := strings.Join(w.plan()[0].Warnings, "")
+			w.equal("the warning "+warnings, []bool{warnings != "", strings.Contains(warnings, dropped)}, []bool{dropped != "", true})
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.shows(w.plan(), "web", reconcile.CodeRolloutInProgress) // so its tags show it as ours
+			next, _ := w.sim.Revision("web:2")
+			w.equal("the last that fits", next.Tags["t44"], "x")
+		}}
+	}
 	tell(t, []story{
 		{name: "CI's image is left alone, counted, and carried into the next change", tell: func(w *world) {
 			w.start()
@@ -62,6 +77,33 @@ func TestS1NoChangeNoWrite(t *testing.T) {
 			next, _ := w.sim.Revision("web:2")
 			w.equal("tags", []string{next.Tags["cost"], next.Tags["team"], next.Tags["ecsreconciler:commit"]}, []string{"42", "a", "abc123"})
 		}},
+		{name: "waking reads tags again", tell: func(w *world) {
+			w.commit("web", "old", "task: {tags: {team: a}}")
+			w.start()
+			w.wait(settled)
+			r, _ := w.sim.Revision("web")
+			w.must(w.sim.UntagRevision("hand", r.ARN, "team"))
+			w.daemon.Wake()
+			w.wait(time.Second)
+			w.wrote("Tag web:1", "Tag web:1")
+		}},
+		{name: "two services that declare other tags for one revision do not take turns", tell: func(w *world) {
+			w.create("twin", ecssim.ServiceSpec{TaskDefinition: "web:1"})
+			w.commit("web", "old", "task: {tags: {team: a}}")
+			w.commit("twin", "old", "task: {family: web, tags: {team: b}}")
+			statuses := w.apply(reconcile.ApplyOptions{})
+			w.shows(statuses, "web", reconcile.CodeTagConflict, "prod/twin", `"team"`)
+			w.shows(statuses, "twin", reconcile.CodeTagConflict, "prod/web")
+			w.wrote()
+		}},
+		{name: "an INACTIVE revision's tags are left", ecs: ecssim.Options{Quirks: ecssim.Quirks{FreezeInactiveTags: true}}, tell: func(w *world) {
+			w.must(w.sim.Deregister("terraform", "web:1"))
+			w.commit("web", "old", "task: {tags: {team: a}}")
+			s := w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.equal(fmt.Sprint(s.Warnings), len(s.Warnings) == 1 && strings.Contains(s.Warnings[0], "INACTIVE"), true)
+			w.wrote()
+		}},
+		withTags(45, ""), withTags(47, "t45, t46"),
 		{name: "a plan warns of a breaker that is off, and of latest", service: &ecssim.ServiceSpec{}, tell: func(w *world) {
 			w.ci("app:latest")
 			w.wait(settled)

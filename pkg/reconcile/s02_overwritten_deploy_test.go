@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -22,7 +23,7 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 		w.commit("web", "new")
 		w.race("UpdateService", func() { w.ci("app:2") })
 		w.start()
-		w.wait(time.Second)
+		w.wait(10 * time.Second)
 		w.runs("app:2", "old")
 		survives(w)
 	}
@@ -30,6 +31,23 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 		w.commit("web", value)
 		w.race("UpdateService", func() { w.ci("app:2") })
 		w.crashAfter("UpdateService")
+	}
+	backAfterManyDeploys := func(name string, apart time.Duration, restart bool) story {
+		return story{name: "a rollback to our revision stands after 42 deploys " + name, tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(100 * time.Second)
+			for i := range 42 {
+				w.ci(fmt.Sprint("app:", i+2))
+				w.wait(apart)
+			}
+			if w.pointAt("web:2"); restart {
+				w.start()
+			}
+			w.wait(settled)
+			w.runs("app:1", "new")
+			w.wrote("Register web:2", "Update web:2")
+		}}
 	}
 	tell(t, []story{
 		{name: "CI deploys while we register: the last look sees it", tell: func(w *world) {
@@ -62,6 +80,40 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(2 * settled)
 			w.runs("app:2", "old")
 		}},
+		{name: "found after a crash, though history is denied at first", tell: func(w *world) {
+			crashed(w, "new")
+			w.wait(settled)
+			w.sim.SetHistory(ecssim.HistoryDenied)
+			w.start()
+			w.wait(20 * time.Minute)
+			w.sim.SetHistory(ecssim.HistoryAvailable)
+			w.wait(settled + time.Minute)
+			survives(w)
+		}},
+		{name: "an apply waits out a denial of two seconds", tell: func(w *world) {
+			crashed(w, "new")
+			w.wait(settled)
+			w.sim.SetHistory(ecssim.HistoryDenied)
+			time.AfterFunc(2*time.Second, func() { w.sim.SetHistory(ecssim.HistoryAvailable) })
+			w.apply(reconcile.ApplyOptions{})
+			w.runs("app:2", "new")
+		}},
+		{name: "history with a gap proves nothing, and is read again", tell: func(w *world) {
+			w.commit("web", "new")
+			w.race("UpdateService", func() { w.ci("app:2"); w.ci("app:3") })
+			w.crashAfter("UpdateService")
+			w.wait(settled)
+			w.always("DescribeServiceRevisions", ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:4"})
+			w.start()
+			w.wait(settled)
+			w.wrote("Register web:2", "Update web:2")
+			w.sim.SetFault(nil)
+			w.wait(3 * settled)
+			w.runs("app:3", "new")
+		}},
+		backAfterManyDeploys("and a restart", time.Minute, true),
+		backAfterManyDeploys("that we saw", time.Minute, false),
+		backAfterManyDeploys("between two looks", 10*time.Millisecond, false),
 		{name: "not looked for after an hour", tell: func(w *world) {
 			crashed(w, "new")
 			w.wait(time.Hour)

@@ -22,6 +22,7 @@ func TestS3NobodysRolloutIsInterrupted(t *testing.T) {
 			w.wrote("Register web:3", "Update web:3")
 		}
 	}
+	slow := &ecssim.ServiceSpec{DesiredCount: 10, Timing: &ecssim.Timing{Rollout: time.Hour}}
 	tell(t, []story{
 		{name: "another's rollout", tell: waitsFor("app:2", rolloutTakes, reconcile.CodeWaitingForDeployment, "web:2")},
 		{name: "without rolloutState", service: classicLB, tell: waitsFor("app:2", rolloutTakes, reconcile.CodeWaitingForDeployment)},
@@ -32,6 +33,23 @@ func TestS3NobodysRolloutIsInterrupted(t *testing.T) {
 			name: "blue/green, however long", service: &ecssim.ServiceSpec{Strategy: "BLUE_GREEN", Timing: &ecssim.Timing{Rollout: time.Hour, Bake: time.Hour}},
 			tell: waitsFor("app:2", 2*time.Hour, reconcile.CodeWaitingForDeployment),
 		},
+		{
+			name: "one that awaits a hook", service: &ecssim.ServiceSpec{Hooks: true, Timing: &ecssim.Timing{Rollout: time.Minute, Hook: 2 * time.Hour}},
+			tell: waitsFor("app:2", 2*time.Hour+time.Minute, reconcile.CodeWaitingForDeployment),
+		},
+		{name: "one that is slow but gaining tasks", service: slow, tell: waitsFor("app:2", time.Hour, reconcile.CodeWaitingForDeployment)},
+		{name: "nor has ours stalled while it gains tasks", service: slow, tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(40 * time.Minute)
+			w.is(reconcile.CodeRolloutInProgress)
+			w.commit("web", "newer")
+			w.wait(settled)
+			w.commit("web", "new")
+			w.wait(settled)
+			w.is(reconcile.CodeRolloutInProgress, "web:4")
+			w.equal("failed", w.daemon.Stats().Failed, 0)
+		}},
 		{name: "a newer spec replaces our rollout at once", tell: func(w *world) {
 			w.commit("web", "new")
 			w.start()

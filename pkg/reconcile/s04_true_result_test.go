@@ -19,6 +19,12 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			}
 		}
 	}
+	cloned := func(name string, service *ecssim.ServiceSpec, value string, edit ecssim.Edit, code reconcile.Code) story {
+		return story{name: "CI clones our revision in mid-rollout, " + name, service: service, tell: func(w *world) {
+			time.AfterFunc(10*time.Second, func() { w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: edit}))) })
+			applies(value, code)(w)
+		}}
+	}
 	instant := ecssim.Timing{Rollout: time.Nanosecond}
 	tell(t, []story{
 		{name: "success", tell: applies("new", reconcile.CodeMatchesSpec)},
@@ -30,7 +36,7 @@ func TestS4TheResultIsTrue(t *testing.T) {
 		{name: "stalled without rolloutState", service: classicLB, tell: applies("broken", reconcile.CodeRolloutStalled)},
 		{name: "rolled back between two looks, and cleared away", ecs: ecssim.Options{Timing: instant}, tell: func(w *world) {
 			applies("broken", reconcile.CodeRolledBack)(w)
-			w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
+			w.wrote("Register web:2", "Update web:2", "Tag web", "Tag web:1", "Deregister web:2")
 		}},
 		{name: "the same without history: no answer is a failure", ecs: ecssim.Options{Timing: instant, History: ecssim.HistoryDenied}, tell: func(w *world) {
 			w.commit("web", "broken")
@@ -63,6 +69,24 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			stats := w.daemon.Stats()
 			w.equal("superseded and failed", []int{stats.Superseded, stats.Failed}, []int{1, 0})
 		}},
+		cloned("and it succeeds", nil, "new", ecssim.Edit{Image: "app:2"}, reconcile.CodeMatchesSpec),
+		cloned("and ECS rolls both back", nil, "broken", ecssim.Edit{Image: "app:2"}, reconcile.CodeRolledBack),
+		cloned("with no change, and it fails", noRollback, "broken", ecssim.Edit{DropTags: true}, reconcile.CodeRolloutFailed),
+		cloned("and its image fails", noRollback, "new", ecssim.Edit{Image: "app:broken"}, reconcile.CodeRolloutFailed),
+		{name: "someone sends our revision again after it has failed", service: noRollback, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{})
+			w.must(second(w.sim.ForceDeployment("hand", "prod", "web")))
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeRolloutFailed)
+		}},
+		{name: "a service's name in a reason is no failure", ecs: ecssim.Options{Quirks: ecssim.Quirks{ARNsInStatusReason: true}}, tell: func(w *world) {
+			w.create("failover", guarded)
+			for _, value := range []string{"new", "newer", "new"} {
+				w.commit("failover", value)
+				w.shows(w.apply(reconcile.ApplyOptions{NoWait: true}), "failover", reconcile.CodeRolloutInProgress)
+				w.wait(10 * time.Second)
+			}
+		}},
 		{name: "our rollout is cut short and sent again, as by another copy", service: noRollback, tell: func(w *world) {
 			w.commit("web", "broken")
 			w.start()
@@ -72,7 +96,7 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeRolloutFailed, "web:2")
 			w.shows(w.plan(), "web", reconcile.CodeRolloutFailed)
-			w.wrote("Register web:2", "Update web:2")
+			w.wrote("Register web:2", "Update web:2", "Tag web")
 
 			w.kill()
 			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolloutFailed, "web:4")

@@ -24,19 +24,48 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 			w.commit("web", "broken")
 			w.apply(reconcile.ApplyOptions{})
 			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeFailedBefore)
-			w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
+			w.wrote("Register web:2", "Update web:2", "Tag web", "Tag web:1", "Deregister web:2")
 		}},
 		{name: "where ECS forgets the revision", ecs: ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: staysFailed(reconcile.CodeFailedBefore)},
 		{name: "a changed spec is sent, and the old one still is not", tell: func(w *world) {
 			w.rolledBack()
 			w.commit("web", "fixed")
 			w.wait(settled)
-			w.wrote("Register web:3", "Update web:3")
+			w.wrote("Register web:3", "Update web:3", "Tag web")
 			w.commit("web", "broken")
 			w.start()
 			w.wait(settled)
 			w.is(reconcile.CodeRolledBack)
-			w.wrote()
+			w.wrote("Tag web")
+		}},
+		{name: "without service tags, and with one warning", ecs: ecssim.Options{DenyServiceTags: true, Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: func(w *world) {
+			w.commitAll(append(w.fleet(1), "web"), "broken")
+			w.start()
+			w.wait(3 * time.Hour)
+			w.equal("warnings", w.logs.FilterMessageSnippet("cannot tag the service").Len(), 1)
+			w.shows(w.plan(), "web", reconcile.CodeFailedBefore)
+		}},
+		{name: "the service's tag outlasts the revision's", ecs: ecssim.Options{History: ecssim.HistoryMissing}, tell: func(w *world) {
+			w.rolledBack()
+			w.kill()
+			w.ci("app:1")
+			w.wait(settled)
+			w.shows(w.plan(), "web", reconcile.CodeFailedBefore)
+		}},
+		{name: "a failure is not that of another service with the same revision", tell: func(w *world) {
+			w.rolledBack()
+			w.kill()
+			w.create("twin", ecssim.ServiceSpec{TaskDefinition: "web:1"})
+			w.commit("twin", "broken", "task: {family: web}")
+			w.shows(w.plan(), "twin", reconcile.CodeChangePending)
+		}},
+		{name: "nor that of a new service with the same name", tell: func(w *world) {
+			w.rolledBack()
+			w.must(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
+			w.create("web", guarded)
+			w.commit("web", "broken")
+			w.wait(time.Minute)
+			w.is(reconcile.CodeRolloutInProgress)
 		}},
 		{name: "a revert is in sync", tell: func(w *world) {
 			w.rolledBack()
@@ -48,7 +77,7 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 			w.rolledBack()
 			w.ci("app:2")
 			w.wait(time.Hour)
-			w.wrote("Register web:4", "Update web:4", "Tag web:3", "Deregister web:4")
+			w.wrote("Register web:4", "Update web:4", "Tag web", "Tag web:3", "Deregister web:4")
 		}},
 		{name: "retry registers afresh, once", tell: func(w *world) {
 			w.rolledBack()
@@ -59,7 +88,7 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 		{name: "retry of a failed primary", service: noRollback, tell: func(w *world) {
 			w.commit("web", "broken")
 			w.apply(reconcile.ApplyOptions{})
-			w.wrote("Register web:2", "Update web:2")
+			w.wrote("Register web:2", "Update web:2", "Tag web")
 			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeRolloutFailed, "web:3")
 			w.equal("deployments", len(w.sim.Deployments("prod", "web")), 3)
 		}},
@@ -87,7 +116,7 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{})))
 			w.always("UpdateService", ecssim.Fault{Kind: ecssim.Refuse, Message: "No room."})
 			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{Retry: true})))
-			w.wrote("Register web:2", "Update web:2", "Register web:3", "Update web:3 InvalidParameterException", "Deregister web:3")
+			w.wrote("Register web:2", "Update web:2", "Tag web", "Register web:3", "Update web:3 InvalidParameterException", "Deregister web:3")
 			w.must(second(r.Apply(w.Context(), reconcile.ApplyOptions{Retry: true})))
 			w.shows(r.Statuses(), "web", reconcile.CodeRequestRefused, "No room")
 			w.wrote()

@@ -42,6 +42,31 @@ func TestS6NoLitter(t *testing.T) {
 			w.wrote("Register web:2", "Deregister web:2", "Register web:3", "Update web:3")
 		}},
 		{name: "a lost reply", tell: once(ecssim.LostReply, "Register web:2", "Update web:2")},
+		{name: "slow registrations that answer 500", tell: func(w *world) {
+			w.always("RegisterTaskDefinition", ecssim.Fault{Kind: ecssim.LateServerError, Delay: 8 * time.Second})
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.equal("revisions", len(w.sim.Revisions("web")), 2)
+		}},
+		{name: "an expired token does not shelve a clean-up", tell: func(w *world) {
+			w.before("DeregisterTaskDefinition", func() ecssim.Fault { return ecssim.Fault{Kind: ecssim.ExpiredToken} })
+			w.commit("web", "broken")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeRolledBack)
+			w.equal("status", w.status("web:2"), "INACTIVE")
+		}},
+		{name: "what another managed service runs is not deregistered", tell: func(w *world) {
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.create("twin", ecssim.ServiceSpec{TaskDefinition: "web:2"})
+			w.commit("twin", "broken", "task: {family: web}")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeRolledBack)
+			w.equal("while it does", w.status("web:2"), "ACTIVE")
+			w.write("twin", "")
+			w.wait(settled)
+			w.equal("once it is not managed", w.status("web:2"), "INACTIVE")
+		}},
 		{name: "too many concurrent attempts", tell: once(ecssim.TooManyConcurrent, "Register ClientException", "Register web:2", "Update web:2")},
 		{name: "CI's copy of our revision, tags and all, is neither used nor deregistered", tell: func(w *world) {
 			w.commit("web", "new")

@@ -86,6 +86,24 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:1", "fixed")
 		}},
+		{name: "a bake gives up its slot, in the next process too", tell: func(w *world) {
+			w.opts.Rollouts.MaxConcurrent = 1
+			w.create("baking", ecssim.ServiceSpec{Strategy: "BLUE_GREEN", Timing: &ecssim.Timing{Rollout: time.Minute, Bake: 24 * time.Hour}})
+			w.commit("baking", "new")
+			w.start()
+			w.wait(time.Minute)
+			w.commit("web", "hotfix")
+			w.wait(timeout - time.Minute)
+			w.is(reconcile.CodeHeldByLimit)
+			w.wait(settled)
+			w.runs("app:1", "hotfix")
+			w.kill()
+			w.commit("web", "again")
+			w.start()
+			w.wait(time.Minute)
+			w.runs("app:1", "again")
+			w.shows(w.daemon.Statuses(), "baking", reconcile.CodeRolloutInProgress)
+		}},
 		{name: "a fix lifts the halt", tell: func(w *world) {
 			w.commitAll(halted(w), "fixed")
 			w.wait(time.Hour)

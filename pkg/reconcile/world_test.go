@@ -82,6 +82,15 @@ func tell(t *testing.T, stories []story) {
 	}
 }
 
+// underBothPolicies returns each story twice: as it is, and with a policy that denies service tags.
+func underBothPolicies(stories []story) []story {
+	for _, s := range stories {
+		s.name, s.ecs.DenyServiceTags = s.name+", without service tags", true
+		stories = append(stories, s)
+	}
+	return stories
+}
+
 func client(sim *ecssim.Sim) *awsecs.Client {
 	return awsecs.New(aws.Config{
 		Region: "us-east-1", BaseEndpoint: new("http://127.0.0.1:1"), HTTPClient: sim.HTTPClient("us"), Credentials: aws.AnonymousCredentials{},
@@ -163,6 +172,11 @@ func (w *world) start() {
 			}
 		}
 	})
+}
+
+// otherCopy returns a world with the same ECS, and a source of its own.
+func (w *world) otherCopy() *world {
+	return &world{T: w.T, sim: w.sim, opts: w.opts, files: map[string]string{}, kill: func() {}}
 }
 
 // crashAfter runs a reconciler until one call of an operation has taken effect.
@@ -268,6 +282,17 @@ func (w *world) wrote(want ...string) {
 	w.equal("writes", got, want)
 }
 
+// updates returns how many deployments we have started on web.
+func (w *world) updates() int {
+	return len(slices.DeleteFunc(w.sim.Deployments("prod", "web"), func(d ecssim.Deployment) bool { return d.Caller != "us" }))
+}
+
+// status returns whether a revision is ACTIVE or INACTIVE.
+func (w *world) status(revision string) string {
+	r, _ := w.sim.Revision(revision)
+	return r.Status
+}
+
 // runs checks what ECS runs for web, by its own record.
 func (w *world) runs(image, value string) {
 	w.Helper()
@@ -300,7 +325,7 @@ func (w *world) rolledBack() {
 	w.start()
 	w.wait(settled)
 	w.is(reconcile.CodeRolledBack, "web:2", "circuit breaker", "apply --retry prod/web")
-	w.wrote("Register web:2", "Update web:2", "Tag web:1", "Deregister web:2")
+	w.wrote("Register web:2", "Update web:2", "Tag web", "Tag web:1", "Deregister web:2")
 }
 
 func exampleECS() reconcile.ECS {

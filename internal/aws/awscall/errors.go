@@ -23,7 +23,7 @@ type failure struct {
 }
 
 func (f *failure) Error() string        { return f.text }
-func (f *failure) Is(target error) bool { return target == f.kind }
+func (f *failure) Is(target error) bool { return f.kind != nil && errors.Is(f.kind, target) }
 func (f *failure) Unwrap() error        { return f.cause }
 
 // Errorf returns an error of one line that wraps cause and, for [errors.Is], is
@@ -40,7 +40,7 @@ func (s Service) explain(op string, err error) error {
 	case IsDenied(err):
 		return Errorf(reconcile.ErrDenied, err, "%s:%s was denied (%s); grant it as docs/deploy.md shows", s.Namespace, op, s.withoutResource(message))
 	case slices.Contains(badKeyCodes, code):
-		return Errorf(reconcile.ErrDenied, err, "AWS does not accept the credentials (%s); renew them", message)
+		return Errorf(reconcile.ErrCredentials, err, "AWS does not accept the credentials (%s); renew them", message)
 	case IsThrottled(err):
 		return Errorf(nil, err, "%s is throttling %s; lower apiShare, or have the quota raised", s.Name, op)
 	case errors.Is(err, context.DeadlineExceeded):
@@ -64,10 +64,10 @@ func credentialsFailure(role string, err error) error {
 	_, fromAWS := errors.AsType[smithy.APIError](err)
 	switch {
 	case role != "":
-		return Errorf(reconcile.ErrDenied, err, "cannot assume %s (%s); check the credentials, the role's trust policy and externalId", role, messageOf(err))
+		return Errorf(reconcile.ErrCredentials, err, "cannot assume %s (%s); check the credentials, the role's trust policy and externalId", role, messageOf(err))
 	case fromAWS || !strings.Contains(err.Error(), "IMDS"):
-		return Errorf(reconcile.ErrDenied, err, "cannot get AWS credentials (%s); check AWS_PROFILE, or sign in again", messageOf(err))
+		return Errorf(reconcile.ErrCredentials, err, "cannot get AWS credentials (%s); check AWS_PROFILE, or sign in again", messageOf(err))
 	default: // the instance's role is the last place that the SDK looks
-		return Errorf(reconcile.ErrDenied, err, "no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run with a task role")
+		return Errorf(reconcile.ErrCredentials, err, "no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run with a task role")
 	}
 }

@@ -73,13 +73,14 @@ func NewSession(cfg aws.Config, opts Options) *Session {
 func (s *Session) Config() aws.Config { return s.config }
 
 // timeoutProvider gives a provider a deadline. The cache in front of it drops the
-// caller's, and has every later caller wait on the same attempt.
-type timeoutProvider struct{ aws.CredentialsProvider }
+// caller's, and has every later caller wait on the same attempt. It embeds the
+// concrete type, whose other methods have the cache renew credentials ahead of time.
+type timeoutProvider struct{ *stscreds.AssumeRoleProvider }
 
 func (p timeoutProvider) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return p.CredentialsProvider.Retrieve(ctx)
+	return p.AssumeRoleProvider.Retrieve(ctx)
 }
 
 // CheckCredentials reports whether the session has credentials to sign with.

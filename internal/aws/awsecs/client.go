@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -37,10 +38,15 @@ type Client struct {
 	calls      awscall.Service
 	accountID  string
 	buckets    buckets
+	clock      *awscall.Clock
 	hasHistory atomic.Bool // it has answered once
 }
 
-var _ reconcile.ECS = (*Client)(nil)
+var _ interface {
+	reconcile.ECS
+	reconcile.ServiceTagger
+	reconcile.Clock
+} = (*Client)(nil)
 
 // Connect returns a client that uses the SDK's usual settings. It makes no call.
 func Connect(ctx context.Context, opts Options) (*Client, error) {
@@ -56,8 +62,10 @@ func New(cfg aws.Config, opts Options) *Client {
 	session := awscall.NewSession(cfg, awscall.Options{
 		Region: opts.Region, RoleARN: opts.RoleARN, ExternalID: opts.ExternalID, OnRequest: opts.OnRequest,
 	})
+	clock := new(awscall.Clock)
 	return &Client{
-		api:       ecs.NewFromConfig(session.Config()),
+		api:       ecs.NewFromConfig(session.Config(), ecs.WithAPIOptions(clock.ReadReplies)),
+		clock:     clock,
 		calls:     awscall.Service{Session: session, Name: "ECS", Namespace: "ecs", IsTemporary: isTemporary},
 		accountID: opts.AccountID,
 		buckets:   newBuckets(cmp.Or(opts.APIShare, 0.5)),
@@ -68,3 +76,6 @@ func New(cfg aws.Config, opts Options) *Client {
 func (c *Client) CheckCredentials(ctx context.Context) error {
 	return c.calls.Session.CheckCredentials(ctx)
 }
+
+// ClockOffset returns how far ECS's clock is ahead of ours, by its replies so far.
+func (c *Client) ClockOffset() time.Duration { return c.clock.Offset() }

@@ -90,7 +90,7 @@ func TestFailures(t *testing.T) {
 			return failure(f.client.Update(f.Context(), s, r.ARN))
 		},
 	}
-	kinds := []error{reconcile.ErrDenied, reconcile.ErrRefused, reconcile.ErrNoHistory, reconcile.ErrNotFound}
+	kinds := []error{reconcile.ErrDenied, reconcile.ErrCredentials, reconcile.ErrRefused, reconcile.ErrNoHistory, reconcile.ErrNotFound}
 	for _, c := range []struct {
 		operation string
 		fault     ecssim.FaultKind
@@ -103,7 +103,9 @@ func TestFailures(t *testing.T) {
 		{"DescribeServices", ecssim.LostReply, 4, nil, "could not reach ECS"},
 		{"DescribeServices", ecssim.Hang, 1, nil, "no answer in 15s"},
 		{"DescribeServices", ecssim.Deny, 1, reconcile.ErrDenied, "ecs:DescribeServices was denied"},
-		{"ListServiceDeployments", ecssim.Deny, 1, reconcile.ErrNoHistory, "denied"},
+		{"DescribeServices", ecssim.ExpiredToken, 1, reconcile.ErrCredentials, "renew them"},
+		{"ListServiceDeployments", ecssim.ExpiredToken, 1, reconcile.ErrCredentials, "renew them"},
+		{"ListServiceDeployments", ecssim.Deny, 1, errors.Join(reconcile.ErrNoHistory, reconcile.ErrDenied), "denied"},
 		{"ListServiceDeployments", ecssim.ServerError, 4, nil, "ServerException"},
 		{"RegisterTaskDefinition", ecssim.Throttle, 4, nil, "throttling"},
 		{"RegisterTaskDefinition", ecssim.TooManyConcurrent, 4, nil, "Too many concurrent"},
@@ -155,7 +157,7 @@ func TestHistoryIsTheLatestInOrder(t *testing.T) {
 	for _, quirks := range []ecssim.Quirks{{}, {HistoryOldestFirst: true, ShortPages: true}} {
 		run(t, ecssim.Options{Quirks: quirks}, awsecs.Options{}, func(f *fixture) {
 			var want []string
-			for i := range 130 {
+			for i := range 1000 {
 				want = append(want, must(f.sim.DeployImage("ci", "prod", "web", "app", fmt.Sprint("app:", i+2))).Revision)
 				time.Sleep(time.Second)
 			}
@@ -163,9 +165,44 @@ func TestHistoryIsTheLatestInOrder(t *testing.T) {
 			for _, record := range must(f.client.History(f.Context(), f.web())) {
 				got = append(got, record.Revision)
 			}
-			f.equal("revisions", got, want[90:])
+			f.equal("revisions", got, want[960:])
+			f.equal("at most three pages", f.sim.Counts()["ListServiceDeployments"] <= 3, true)
 		})
 	}
+}
+
+func TestARecordThatCannotBeReadNamesNoRevision(t *testing.T) {
+	run(t, ecssim.Options{}, awsecs.Options{}, func(f *fixture) {
+		deployed := must(f.sim.DeployImage("ci", "prod", "web", "app", "app:2"))
+		f.sim.SetFault(func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:1"} })
+		records := must(f.client.History(f.Context(), f.web()))
+		f.equal("revisions", []string{records[0].Revision, records[1].Revision}, []string{"", deployed.Revision})
+	})
+}
+
+func TestTheClockOffsetIsNeverTooSmall(t *testing.T) {
+	for _, offset := range []time.Duration{0, -120300 * time.Millisecond, 120300 * time.Millisecond} {
+		run(t, ecssim.Options{ClockOffset: offset, Latency: 70 * time.Millisecond}, awsecs.Options{}, func(f *fixture) {
+			for _, within := range []time.Duration{1100 * time.Millisecond, 200 * time.Millisecond} {
+				f.web()
+				if got := f.client.ClockOffset(); got < offset || got > offset+within || offset == 0 && got != 0 {
+					f.Errorf("got %s, want %s or up to %s more", got, offset, within)
+				}
+				for range 20 {
+					f.web()
+				}
+			}
+		})
+	}
+}
+
+func TestARoleIsAssumedAgainBeforeItsCredentialsExpire(t *testing.T) {
+	run(t, ecssim.Options{}, awsecs.Options{RoleARN: "arn:aws:iam::123456789012:role/reconciler"}, func(f *fixture) {
+		f.web()
+		time.Sleep(time.Hour - 30*time.Second)
+		f.web()
+		f.equal("calls of AssumeRole", f.sim.Counts()["AssumeRole"], 2)
+	})
 }
 
 func TestABareServerErrorMeansNoHistoryOnlyIfThereNeverWasAny(t *testing.T) {

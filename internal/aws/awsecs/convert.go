@@ -18,13 +18,13 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 	s := &reconcile.Service{
 		ARN: text(in.ServiceArn), Cluster: cluster, Name: text(in.ServiceName), Status: text(in.Status),
 		Controller: "ECS", Strategy: "ROLLING", DesiredCount: int(in.DesiredCount),
-		References: referencesOf(in), Tags: tagMap(in.Tags),
+		CreatedAt: aws.ToTime(in.CreatedAt), References: referencesOf(in), Tags: tagMap(in.Tags),
 	}
 	if c := in.DeploymentController; c != nil {
 		s.Controller = cmp.Or(string(c.Type), s.Controller)
 	}
 	if c := in.DeploymentConfiguration; c != nil {
-		s.Strategy = cmp.Or(string(c.Strategy), s.Strategy)
+		s.Strategy, s.Hooks = cmp.Or(string(c.Strategy), s.Strategy), len(c.LifecycleHooks) > 0
 		if b := c.DeploymentCircuitBreaker; b != nil && b.Enable {
 			s.Breaker, s.Rollback = true, b.Rollback
 		}
@@ -32,12 +32,12 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 			s.Alarms, s.Rollback = true, s.Rollback || a.Rollback
 		}
 	}
-	s.Deployments = deploymentsOf(in)
+	s.Deployments = deploymentsOf(in, s.Controller)
 	return s
 }
 
 // deploymentsOf puts the live revision first, wherever this kind of service keeps it.
-func deploymentsOf(in *types.Service) []reconcile.Deployment {
+func deploymentsOf(in *types.Service, controller string) []reconcile.Deployment {
 	var primary reconcile.Deployment
 	var others []reconcile.Deployment
 	for _, d := range in.Deployments {
@@ -59,7 +59,8 @@ func deploymentsOf(in *types.Service) []reconcile.Deployment {
 		primary.Revision = cmp.Or(text(in.TaskDefinition), primary.Revision)
 	}
 	for _, set := range in.TaskSets {
-		if text(set.Status) == "PRIMARY" {
+		// A service that was moved to the ECS controller may still list its last task set.
+		if controller != "ECS" && text(set.Status) == "PRIMARY" {
 			primary, others = reconcile.Deployment{ID: text(set.Id), Revision: text(set.TaskDefinition), CreatedAt: aws.ToTime(set.CreatedAt)}, nil
 		}
 	}

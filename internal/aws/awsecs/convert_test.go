@@ -20,7 +20,11 @@ func TestTheLiveRevision(t *testing.T) {
 		{"of one that has started a task", func(s *types.Service, _ *types.Deployment) { s.Events = []types.ServiceEvent{{}} }, "web:1", "IN_PROGRESS"},
 		{"is the service's where there is no rolloutState", func(_ *types.Service, d *types.Deployment) { d.RolloutState = "" }, "web:2", ""},
 		{"or where nothing ever updates it", func(*types.Service, *types.Deployment) {}, "web:2", ""},
+		{"is not that of a task set left over from another controller", func(s *types.Service, d *types.Deployment) {
+			d.PendingCount, s.TaskSets = 0, []types.TaskSet{{Status: new("PRIMARY"), TaskDefinition: new(prefix + "web:3")}}
+		}, "web:1", "IN_PROGRESS"},
 		{"is the primary task set's", func(s *types.Service, _ *types.Deployment) {
+			s.DeploymentController = &types.DeploymentController{Type: "CODE_DEPLOY"}
 			s.TaskSets = []types.TaskSet{{Status: new("ACTIVE"), TaskDefinition: new(prefix + "web:4")}, {Status: new("PRIMARY"), TaskDefinition: new(prefix + "web:3")}}
 		}, "web:3", ""},
 	} {

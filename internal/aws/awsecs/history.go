@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -13,12 +14,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
-const (
-	// historyDepth is how many of a service's deployments History returns.
-	historyDepth = 40
-	// revisionBatch is the most that DescribeServiceRevisions takes.
-	revisionBatch = 20
-)
+// revisionBatch is the most that DescribeServiceRevisions takes.
+const revisionBatch = 20
 
 // History returns a service's latest deployments, oldest first.
 func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]reconcile.Record, error) {
@@ -27,7 +24,7 @@ func (c *Client) History(ctx context.Context, service *reconcile.Service) ([]rec
 	case err == nil:
 		c.hasHistory.Store(true)
 	case c.lacksHistory(err):
-		err = awscall.Errorf(reconcile.ErrNoHistory, nil, "%v", err)
+		err = awscall.Errorf(reconcile.ErrNoHistory, err, "%v", err)
 	}
 	return records, err
 }
@@ -46,7 +43,7 @@ func (c *Client) historyOperation(name string) awscall.Operation {
 }
 
 func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]reconcile.Record, error) {
-	deployments, err := c.listDeployments(ctx, service)
+	deployments, err := c.latestDeployments(ctx, service)
 	if err != nil {
 		return nil, err
 	}
@@ -54,43 +51,79 @@ func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]rec
 	if n := len(deployments); n > 1 && aws.ToTime(deployments[0].CreatedAt).After(aws.ToTime(deployments[n-1].CreatedAt)) {
 		slices.Reverse(deployments)
 	}
-	slices.SortStableFunc(deployments, func(a, b types.ServiceDeploymentBrief) int {
-		return aws.ToTime(a.CreatedAt).Compare(aws.ToTime(b.CreatedAt))
-	})
-	deployments = deployments[max(0, len(deployments)-historyDepth):]
+	slices.SortStableFunc(deployments, oldestFirst)
+	deployments = deployments[max(0, len(deployments)-reconcile.HistoryDepth):]
 
 	definitions, err := c.definitionsOf(ctx, deployments)
 	if err != nil {
 		return nil, err
 	}
-	records := make([]reconcile.Record, 0, len(deployments))
-	for _, d := range deployments {
-		if revision, ok := definitions[text(d.TargetServiceRevisionArn)]; ok {
-			records = append(records, reconcile.Record{
-				Revision: revision, Status: strings.Clone(string(d.Status)), Reason: text(d.StatusReason),
-				CreatedAt: aws.ToTime(d.CreatedAt), FinishedAt: aws.ToTime(d.FinishedAt),
-			})
+	records := make([]reconcile.Record, len(deployments))
+	for i, d := range deployments {
+		records[i] = reconcile.Record{
+			Revision: definitions[text(d.TargetServiceRevisionArn)], Status: strings.Clone(string(d.Status)), Reason: text(d.StatusReason),
+			CreatedAt: aws.ToTime(d.CreatedAt), FinishedAt: aws.ToTime(d.FinishedAt),
 		}
 	}
 	return records, nil
 }
 
-func (c *Client) listDeployments(ctx context.Context, service *reconcile.Service) ([]types.ServiceDeploymentBrief, error) {
-	var all []types.ServiceDeploymentBrief
-	in := &ecs.ListServiceDeploymentsInput{Cluster: &service.Cluster, Service: &service.Name, MaxResults: aws.Int32(100)}
-	for {
-		out, err := awscall.Do(ctx, c.calls, c.historyOperation("ListServiceDeployments"), c.api.ListServiceDeployments, in)
-		if err != nil {
-			return nil, err
+func oldestFirst(a, b types.ServiceDeploymentBrief) int {
+	return aws.ToTime(a.CreatedAt).Compare(aws.ToTime(b.CreatedAt))
+}
+
+func isNewestFirst(list []types.ServiceDeploymentBrief) bool {
+	return !slices.IsSortedFunc(list, oldestFirst) && slices.IsSortedFunc(list, func(a, b types.ServiceDeploymentBrief) int { return oldestFirst(b, a) })
+}
+
+// latestDeployments lists at least the latest [reconcile.HistoryDepth], without paging
+// through a long history. If the newest do not come first, it asks for those of the
+// last while, going by the pace of the first pages, and widens that until it has enough.
+func (c *Client) latestDeployments(ctx context.Context, service *reconcile.Service) ([]types.ServiceDeploymentBrief, error) {
+	enough := func(list []types.ServiceDeploymentBrief) bool { return len(list) >= reconcile.HistoryDepth }
+	first, more, err := c.listDeployments(ctx, service, nil, enough)
+	if err != nil || !more || isNewestFirst(first) {
+		return first, err
+	}
+	slices.SortFunc(first, oldestFirst)
+	oldest, middle, newest := aws.ToTime(first[0].CreatedAt), aws.ToTime(first[len(first)/2].CreatedAt), aws.ToTime(first[len(first)-1].CreatedAt)
+	pace, until := newest.Sub(middle)/time.Duration(len(first)/2), newest
+	for _, d := range service.Deployments {
+		if d.CreatedAt.After(until) {
+			until = d.CreatedAt
 		}
-		all = append(all, out.ServiceDeployments...)
-		if in.NextToken = out.NextToken; text(in.NextToken) == "" {
-			return all, nil
+	}
+	for span := max(2*pace*reconcile.HistoryDepth, time.Second); ; span *= 4 {
+		var filter *types.CreatedAt
+		if after := until.Add(-span); after.After(oldest) {
+			filter = &types.CreatedAt{After: &after}
+		}
+		list, _, err := c.listDeployments(ctx, service, filter, func([]types.ServiceDeploymentBrief) bool { return false })
+		if err != nil || filter == nil || enough(list) {
+			return list, err
 		}
 	}
 }
 
-// definitionsOf maps the deployments' service revisions to task definitions.
+// listDeployments reads pages until there are no more, or it has enough.
+func (c *Client) listDeployments(ctx context.Context, service *reconcile.Service, filter *types.CreatedAt,
+	enough func([]types.ServiceDeploymentBrief) bool,
+) (list []types.ServiceDeploymentBrief, more bool, err error) {
+	in := &ecs.ListServiceDeploymentsInput{Cluster: &service.Cluster, Service: &service.Name, CreatedAt: filter, MaxResults: aws.Int32(100)}
+	for {
+		out, err := awscall.Do(ctx, c.calls, c.historyOperation("ListServiceDeployments"), c.api.ListServiceDeployments, in)
+		if err != nil {
+			return nil, false, err
+		}
+		list, in.NextToken = append(list, out.ServiceDeployments...), out.NextToken
+		if more := text(in.NextToken) != ""; !more || enough(list) {
+			return list, more, nil
+		}
+	}
+}
+
+// definitionsOf maps the deployments' service revisions to task definitions. It leaves
+// out those that ECS lists as failures.
 func (c *Client) definitionsOf(ctx context.Context, deployments []types.ServiceDeploymentBrief) (map[string]string, error) {
 	var arns []string
 	for _, d := range deployments {

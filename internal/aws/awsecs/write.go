@@ -57,6 +57,11 @@ func (c *Client) Tag(ctx context.Context, revision string, tags map[string]strin
 	return err
 }
 
+// TagService adds tags to a service, or changes their values.
+func (c *Client) TagService(ctx context.Context, service *reconcile.Service, tags map[string]string) error {
+	return c.Tag(ctx, service.ARN, tags)
+}
+
 // Deregister makes a revision INACTIVE.
 func (c *Client) Deregister(ctx context.Context, revision string) error {
 	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DeregisterTaskDefinition", c.buckets.register), c.api.DeregisterTaskDefinition,

@@ -24,19 +24,22 @@ type Options struct {
 	OnSlot func(spec.Key)
 	// OnWritesAllowed is told of services that were held until all had been read, sorted.
 	OnWritesAllowed func([]spec.Key)
+	// OnUnreadable is told of services that the others no longer wait for, though they were never compared.
+	OnUnreadable func(names []string)
 }
 
 // A Budget is the state of one plan, apply or run. It is safe for concurrent use.
 type Budget struct {
 	opts Options
 
-	mu      sync.Mutex
-	specs   map[spec.Key]*spec.Service
-	targets map[string]*target
-	passes  map[spec.Key]*Pass // that are running
-	slots   map[spec.Key]slot
-	failed  set
-	waiting waitList
+	mu         sync.Mutex
+	specs      map[spec.Key]*spec.Service
+	targets    map[string]*target
+	passes     map[spec.Key]*Pass // that are running
+	slots      map[spec.Key]slot
+	failed     set
+	waiting    waitList
+	uncompared uncomparedServices
 
 	// timer fires at recheckAt, the earliest time at which a hold ends by itself.
 	timer     *time.Timer
@@ -50,6 +53,7 @@ func New(opts Options) *Budget {
 	return &Budget{
 		opts: opts, specs: map[spec.Key]*spec.Service{}, targets: map[string]*target{},
 		passes: map[spec.Key]*Pass{}, slots: map[spec.Key]slot{}, failed: set{}, waiting: newWaitList(),
+		uncompared: uncomparedServices{until: map[spec.Key]time.Time{}},
 	}
 }
 
@@ -59,6 +63,7 @@ func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, s := range changed {
+		b.uncompared.update(b.specs[s.Key], s, time.Now().Add(b.opts.Timeout))
 		b.specs[s.Key] = s
 		b.target(s.Key.Target).unread[s.Key] = true
 	}
@@ -69,6 +74,7 @@ func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
 		delete(b.specs, key)
 		delete(b.slots, key)
 		delete(b.failed, key)
+		delete(b.uncompared.until, key)
 		b.waiting.remove(key)
 		if p := b.passes[key]; p != nil {
 			p.removed = true
@@ -77,8 +83,8 @@ func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
 	b.release()
 }
 
-// Halted returns the hold that a halt would put on a request, or nil. It is for a
-// plan, since the other holds come and go too quickly to be worth showing.
+// Halted returns the hold that a halt would put on a request, or nil. It is for the
+// end of a plan or an apply, since the other holds come and go too quickly to be worth showing.
 func (b *Budget) Halted(key spec.Key, r RolloutRequest) *Hold {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -96,6 +102,7 @@ func (b *Budget) AnyWaiting() bool {
 func (b *Budget) fleetExcept(key spec.Key) fleetState {
 	fleet := fleetState{Limits: b.opts.Limits, rollingOut: countExcept(b.slots, key)}
 	fleet.unfinished = fleet.rollingOut > 0 || countExcept(b.waiting.requests, key) > 0 || b.unreadExcept(key) > 0
+	fleet.uncompared = b.uncompared.except(key)
 	if b.opts.haltedBy(len(b.failed)) {
 		for other := range b.failed {
 			if other != key {
@@ -115,6 +122,7 @@ func countExcept[V any](m map[spec.Key]V, key spec.Key) int {
 
 // release ends the holds that can end. Every change of state is followed by it.
 func (b *Budget) release() {
+	b.stopWaitingForUnreadable()
 	b.handOutSlots()
 	b.allowWrites()
 }

@@ -74,17 +74,17 @@ func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
 
 // An Outcome is what a pass found out.
 type Outcome struct {
-	// Err is why it ended early. Failed then means nothing.
+	// Err is why it ended early.
 	Err error
 	// ErrorsInARow counts the passes that have ended in an error, this one included.
 	ErrorsInARow int
-	// GaveUp says that no pass will follow the error.
+	// GaveUp says that no pass need follow the error.
 	GaveUp bool
 	// RollingOut says that a rollout of ours is running or being rolled back. After
 	// an error, it says that the pass may have started one.
 	RollingOut bool
-	// Failed says that the spec's rollout has failed.
-	Failed bool
+	// Compared says that Failed is known, and Failed that the service counts towards a halt.
+	Compared, Failed bool
 }
 
 // End records how the service now counts, and wakes the services that can go ahead.
@@ -99,7 +99,7 @@ func (p *Pass) End(o Outcome) (hasSlot bool) {
 	}
 
 	b.countSlot(key, o)
-	b.countFailure(p.spec, o)
+	p.countFailure(o)
 	if p.heldRequest != nil && o.Err == nil {
 		b.waiting.add(key, *p.heldRequest)
 	} else {

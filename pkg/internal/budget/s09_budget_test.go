@@ -35,8 +35,8 @@ func withFleet(t *testing.T, names string, test func(*fleet)) {
 		f := &fleet{t: t, specs: map[string]*spec.Service{}, woken: make(chan string, 10)}
 		wake := func(key spec.Key) { f.woken <- key.Name }
 		f.Budget = budget.New(budget.Options{
-			Limits: budget.Limits{MaxConcurrent: 1, HaltAfterFailures: 2, UnreadableSlotTTL: timeout},
-			OnSlot: wake,
+			Limits: budget.Limits{MaxConcurrent: 1, HaltAfterFailures: 2, Timeout: timeout},
+			OnSlot: wake, OnUnreadable: func([]string) {},
 			OnWritesAllowed: func(keys []spec.Key) {
 				for _, key := range keys {
 					wake(key)
@@ -69,7 +69,7 @@ func (f *fleet) asks(name string, r budget.RolloutRequest, want status.Code) {
 	f.t.Helper()
 	p := f.BeginPass(f.specs[name])
 	hold, err := p.MayRollOut(r)
-	p.End(budget.Outcome{RollingOut: hold == nil})
+	p.End(budget.Outcome{Compared: true, RollingOut: hold == nil})
 	got := started
 	if hold != nil {
 		if got = hold.Verdict.Code; hold.Verdict.IsZero() {
@@ -96,8 +96,8 @@ func (f *fleet) woke(want ...string) {
 
 var (
 	change = budget.RolloutRequest{}
-	inSync = budget.Outcome{}
-	failed = budget.Outcome{Failed: true}
+	inSync = budget.Outcome{Compared: true}
+	failed = budget.Outcome{Compared: true, Failed: true}
 	unread = budget.Outcome{Err: errors.New("no answer"), ErrorsInARow: 1}
 )
 
@@ -144,7 +144,7 @@ func TestAHaltHoldsAllButFixes(t *testing.T) {
 		f.pass("a b c", failed)
 		f.pass("d", inSync)
 		f.asks("d", change, status.HeldByHalt)
-		f.asks("a", budget.RolloutRequest{LastRolloutFailed: true}, started)
+		f.asks("a", budget.RolloutRequest{HasFailed: true}, started)
 		f.pass("a", inSync)
 		f.pass("b", unread) // which says nothing of its failure
 		f.woke()

@@ -1,8 +1,10 @@
 package budget
 
 import (
+	"errors"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -25,19 +27,25 @@ func (b *Budget) countSlot(key spec.Key, o Outcome) {
 	switch s := b.slots[key]; {
 	case o.RollingOut:
 		b.slots[key] = slot{started: true, confirmedAt: time.Now()}
-	case o.Err != nil && s.started && time.Since(s.confirmedAt) < b.opts.UnreadableSlotTTL:
+	case o.Err != nil && s.started && time.Since(s.confirmedAt) < b.opts.Timeout:
 		// A rollout that cannot be read may still be running.
 	default:
 		delete(b.slots, key)
 	}
 }
 
-func (b *Budget) countFailure(s *spec.Service, o Outcome) {
-	switch {
-	case o.Err != nil: // nothing is known, so nothing changes
-	case o.Failed:
-		b.failed[s.Key] = true
-	case !s.Invalid(): // breaking a spec does not lift a halt
-		delete(b.failed, s.Key)
+func (p *Pass) countFailure(o Outcome) {
+	b, key := p.budget, p.spec.Key
+	if errors.Is(o.Err, ecsapi.ErrNotConnected) { // no wait would tell us more
+		delete(b.uncompared.until, key)
+	}
+	if !o.Compared { // nothing is known, so nothing changes
+		return
+	}
+	if delete(b.failed, key); o.Failed {
+		b.failed[key] = true
+	}
+	if !p.outdated() {
+		delete(b.uncompared.until, key)
 	}
 }

@@ -11,6 +11,7 @@ import (
 // policies are asked in order, and the first hold is the answer.
 var policies = []policy{
 	haltAfterFailures,
+	compareBeforeStarting,
 	limitConcurrentRollouts,
 	updateSelfLast,
 }
@@ -22,8 +23,8 @@ type policy func(RolloutRequest, fleetState) *Hold
 type Limits struct {
 	MaxConcurrent     int
 	HaltAfterFailures int
-	// UnreadableSlotTTL is how long a rollout keeps its slot while its service cannot be read.
-	UnreadableSlotTTL time.Duration
+	// Timeout is how long a service that cannot be read keeps its slot, or is waited for.
+	Timeout time.Duration
 }
 
 func (l Limits) haltedBy(failed int) bool { return failed >= l.HaltAfterFailures }
@@ -32,14 +33,14 @@ func (l Limits) reachedBy(rollingOut int) bool { return rollingOut >= l.MaxConcu
 
 // A RolloutRequest asks for a rollout slot.
 type RolloutRequest struct {
-	// LastRolloutFailed says that the service's latest deployment is a failed one of ours.
-	LastRolloutFailed bool
+	// HasFailed says that the service counts towards a halt.
+	HasFailed bool
 	// IsSelf says that the service runs this process.
 	IsSelf bool
 }
 
 // exemptFromHalt lets a service that has failed be fixed.
-func (r RolloutRequest) exemptFromHalt() bool { return r.LastRolloutFailed }
+func (r RolloutRequest) exemptFromHalt() bool { return r.HasFailed }
 
 // A Hold is why a write must wait.
 type Hold struct {
@@ -56,6 +57,8 @@ type fleetState struct {
 	rollingOut int
 	// failed names those on which our rollout failed, if there may be enough for a halt.
 	failed []string
+	// uncompared names those that have yet to be compared with their specs, if any have.
+	uncompared string
 	// unfinished says that one of them is rolling out, waiting or unread.
 	unfinished bool
 }
@@ -65,6 +68,13 @@ func haltAfterFailures(r RolloutRequest, fleet fleetState) *Hold {
 		return nil
 	}
 	return hold(status.HeldByHalt, "rollouts are halted because ours failed on %s; fix or revert the change, or pause what failed", status.List(fleet.failed))
+}
+
+func compareBeforeStarting(_ RolloutRequest, fleet fleetState) *Hold {
+	if fleet.uncompared == "" {
+		return nil
+	}
+	return hold(status.HeldUntilCompared, "a rollout may have failed on %s, which we have yet to read; this goes ahead when we have, or after %s", fleet.uncompared, fleet.Timeout)
 }
 
 func limitConcurrentRollouts(_ RolloutRequest, fleet fleetState) *Hold {

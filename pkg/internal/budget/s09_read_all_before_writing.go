@@ -11,7 +11,8 @@ import (
 )
 
 // S9: after a start, every service is read before any is written. Until then we do
-// not know how many rollouts are running or have failed.
+// not know which revisions they run. One that cannot be read holds only rollouts for
+// longer: see s09_compare_before_starting.go.
 
 // silentTargetWait is how long a target that does not answer holds up the others.
 const silentTargetWait = 3 * time.Second

@@ -39,13 +39,17 @@ func (w *waitList) remove(key spec.Key) {
 	}
 }
 
+func (b *Budget) haltHoldsAll() bool {
+	return b.opts.haltedBy(len(b.failed)) && len(b.waiting.fixes) == 0
+}
+
 // handOutSlots reserves free slots for the services that have waited longest.
 //
 // It runs after every pass, so it does not ask the policies where their answer is
-// certain: thousands of services can be waiting for a halt or for the limit.
+// certain: thousands of services can be waiting for a halt, a read or the limit.
 func (b *Budget) handOutSlots() {
 	halted := b.opts.haltedBy(len(b.failed))
-	if halted && len(b.waiting.fixes) == 0 {
+	if b.haltHoldsAll() || len(b.uncompared.until) > 1 {
 		return
 	}
 	for _, key := range b.waiting.order {

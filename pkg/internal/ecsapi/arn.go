@@ -11,12 +11,13 @@ func RevisionName(arn string) string { return arn[strings.LastIndexByte(arn, '/'
 // IsNewerOrOtherFamily reports whether a is a later revision than b, or one of another
 // family. Each is an ARN or family:number.
 func IsNewerOrOtherFamily(a, b string) bool {
-	familyA, numberA := splitRevision(a)
-	familyB, numberB := splitRevision(b)
+	familyA, numberA := SplitRevision(a)
+	familyB, numberB := SplitRevision(b)
 	return familyA != familyB || numberA > numberB
 }
 
-func splitRevision(arn string) (family string, number int) {
+// SplitRevision returns the parts of an ARN or of family:number.
+func SplitRevision(arn string) (family string, number int) {
 	family, digits, _ := strings.Cut(RevisionName(arn), ":")
 	number, _ = strconv.Atoi(digits) // 0 for a bare family
 	return family, number

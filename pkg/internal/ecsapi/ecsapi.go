@@ -24,6 +24,10 @@ type Service struct {
 	// Breaker and Alarms say what can fail a deployment, and Rollback whether
 	// ECS then goes back to the last good one.
 	Breaker, Alarms, Rollback bool
+	// Hooks says that it has lifecycle hooks, which can hold a deployment for days.
+	Hooks bool
+	// CreatedAt tells it from an earlier service of its name. It is zero if it is not known.
+	CreatedAt time.Time
 	// Deployments has the PRIMARY first. Its revision is the live one.
 	Deployments []Deployment
 	References  []Reference
@@ -63,8 +67,12 @@ type Revision struct {
 	Attributes   []string
 }
 
+// HistoryDepth is how many of a service's latest records are read.
+const HistoryDepth = 40
+
 // A Record is one entry of a service's deployment history.
 type Record struct {
+	// Revision is empty if ECS would not say what was deployed.
 	Revision string
 	// Status is ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS.
 	Status, Reason        string

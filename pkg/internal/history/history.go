@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// retention is a little less than the 90 days for which ECS keeps history.
+const retention = 89 * 24 * time.Hour
+
 // An Outcome is what came of a deployment.
 type Outcome uint8
 
@@ -36,10 +39,23 @@ type Deployment struct {
 	// Update is the call that started it, if this process made that.
 	Update *Update
 
+	// Key is zero unless this process has observed it.
+	Key Key
+
+	// progress is nil unless this process has seen it on its way up.
+	progress *progress
 	// lastSeen is when ECS last listed it, or says that it ended.
 	lastSeen time.Time
 	// inECSHistory says that ECS's history has it, and rollingBack that it shows a rollback under way.
 	inECSHistory, rollingBack bool
+	// afterCut says that ECS's history has earlier deployments, which were not or could not be read.
+	afterCut bool
+}
+
+// A Key identifies a deployment that was observed.
+type Key struct {
+	id        string
+	createdAt int64 // since an id can be used again
 }
 
 // A History is a service's deployments, oldest first. A rollback by ECS adds
@@ -67,6 +83,11 @@ func (h History) LastIndexFunc(match func(Deployment) bool) int {
 	return -1
 }
 
+// LastSucceeded returns the index of the newest deployment that succeeded, or -1.
+func (h History) LastSucceeded() int {
+	return h.LastIndexFunc(func(d Deployment) bool { return d.Outcome == Succeeded })
+}
+
 // GoesBackAfter reports whether the deployment after h[i] is of a revision that
 // was deployed before h[i].
 func (h History) GoesBackAfter(i int) bool { return i+1 < len(h) && h[:i].Has(h[i+1].Revision) }
@@ -74,10 +95,24 @@ func (h History) GoesBackAfter(i int) bool { return i+1 < len(h) && h[:i].Has(h[
 // MayHaveGapBefore reports whether deployments just before h[i] can be missing.
 // ECS's history vouches for its own order, but anything can happen between two of
 // our own reads.
-func (h History) MayHaveGapBefore(i int) bool { return !h[i].inECSHistory }
+func (h History) MayHaveGapBefore(i int) bool { return !h[i].inECSHistory || h[i].afterCut }
 
 // ReachesBackTo reports whether h begins before t. If not, older deployments may have dropped off it.
 func (h History) ReachesBackTo(t time.Time) bool { return h[0].CreatedAt.Before(t) }
+
+// ShowsAllSince reports whether ECS's history vouches for every deployment from t to h[i].
+// The service was then running base, which ECS no longer has on record if it is very old.
+func (h History) ShowsAllSince(t time.Time, base Base, i int) bool {
+	if cut := slices.IndexFunc(h, func(d Deployment) bool { return d.afterCut }); cut >= 0 {
+		return h[i].inECSHistory && h[cut:].ReachesBackTo(t)
+	}
+	return h[i].inECSHistory && (h.ReachesBackTo(t) || h.Last().CreatedAt.Sub(base.CreatedAt) >= retention)
+}
+
+// IsCutOff reports whether ECS has deployments on record that h lacks.
+func (h History) IsCutOff() bool {
+	return slices.ContainsFunc(h, func(d Deployment) bool { return d.afterCut })
+}
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {

@@ -19,7 +19,11 @@ const (
 const rollbackLag = time.Minute
 
 // A LiveService is a description of an ACTIVE service that has a live revision.
-type LiveService struct{ *ecsapi.Service }
+type LiveService struct {
+	*ecsapi.Service
+	// progress is the primary's. See [Tracker.WithProgress].
+	progress *progress
+}
 
 // AsLive returns false if s is nil, was deleted, or has no deployment. A service
 // that another controller deploys may have none yet.
@@ -27,7 +31,7 @@ func AsLive(s *ecsapi.Service) (LiveService, bool) {
 	if s == nil || s.Status != "ACTIVE" || len(s.Deployments) == 0 {
 		return LiveService{}, false
 	}
-	return LiveService{s}, true
+	return LiveService{Service: s}, true
 }
 
 // Primary returns the deployment of the live revision.
@@ -69,24 +73,6 @@ func (s LiveService) primaryIsRollbackTarget() bool {
 // RollingBack reports whether a rollback is under way or about to be.
 func (s LiveService) RollingBack() bool {
 	return s.primaryIsRollbackTarget() || s.Rollback && s.PrimaryFailed()
-}
-
-// Stalled reports whether waiting for the primary is of no use. The strategies other
-// than ROLLING pause for hours by design, so only a failure ends their wait.
-func (s LiveService) Stalled(now time.Time, timeout time.Duration) bool {
-	p, newest := s.Primary(), s.newest()
-	began := newest.CreatedAt
-	if s.primaryIsRollbackTarget() && newest.ID == p.ID {
-		began = p.UpdatedAt
-	}
-	switch {
-	case now.Sub(began) < timeout:
-		return false
-	case s.PrimaryFailed(): // there is nothing to roll back to
-		return now.Sub(p.UpdatedAt) >= rollbackLag
-	default:
-		return s.Strategy == "ROLLING" && s.PrimaryInProgress() && p.Running < s.DesiredCount
-	}
 }
 
 // sameDeployments reports whether there can be nothing new in ECS's history between

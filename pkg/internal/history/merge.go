@@ -48,7 +48,8 @@ func wasObserved(d Deployment) bool { return d.ID != "" }
 func match(observed, recorded History) []int {
 	distance := func(d Deployment, i int) time.Duration { return recorded[i].CreatedAt.Sub(d.CreatedAt).Abs() }
 	same := func(d Deployment, i int) bool {
-		return recorded[i].Revision == d.Revision && distance(d, i) <= matchWindow
+		cutOff := recorded[0].afterCut && d.CreatedAt.Before(recorded[0].CreatedAt.Add(-2*timeTolerance))
+		return recorded[i].Revision == d.Revision && distance(d, i) <= matchWindow && !cutOff
 	}
 
 	// First give each the earliest place that it can have.
@@ -82,7 +83,10 @@ func match(observed, recorded History) []int {
 
 // addObservation adds what we saw of a deployment to ECS's record of it.
 func (d *Deployment) addObservation(observed Deployment) {
-	d.ID, d.Update, d.lastSeen = observed.ID, observed.Update, later(d.lastSeen, observed.lastSeen)
+	if d.Stalled && !observed.Stalled && observed.progress.rulesOutStall(d.lastSeen) {
+		d.setOutcome(Superseded, "")
+	}
+	d.ID, d.Key, d.Update, d.lastSeen = observed.ID, observed.Key, observed.Update, later(d.lastSeen, observed.lastSeen)
 	if (d.Outcome == InProgress || d.Outcome == Superseded) && observed.Outcome != InProgress {
 		d.Outcome, d.Reason, d.Stalled = observed.Outcome, observed.Reason, observed.Stalled
 	}

@@ -23,6 +23,7 @@ func (h History) withDescription(s LiveService, now time.Time, timeout time.Dura
 			if i >= 0 {
 				d.CreatedAt = now // the id is used again: see [ecsapi.Deployment]
 			}
+			d.Key = Key{d.ID, d.CreatedAt.UnixNano()}
 			i = h.LastIndexFunc(func(other Deployment) bool { return !other.CreatedAt.After(d.CreatedAt) }) + 1
 			h = slices.Insert(h, i, d)
 		}
@@ -44,6 +45,10 @@ func (h History) withDescription(s LiveService, now time.Time, timeout time.Dura
 func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now time.Time, timeout time.Duration) {
 	d.lastSeen = now
 	isPrimary := listed.ID == s.Primary().ID
+	if isPrimary {
+		d.updateProgress(s, now, timeout)
+		s.progress = d.progress
+	}
 	switch {
 	case listed.State == stateFailed:
 		d.setOutcome(Failed, listed.Reason)
@@ -51,7 +56,20 @@ func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now 
 		d.setOutcome(Succeeded, "")
 	case isPrimary && d.Outcome == InProgress && s.Stalled(now, timeout):
 		d.setStalled(fmt.Sprintf("it stalled with %d of %d tasks running after %s", listed.Running, s.DesiredCount, timeout))
+	case isPrimary && d.Stalled && d.progress != nil && now.Before(d.progress.stallsAt): // it has moved again
+		d.setOutcome(InProgress, "")
 	}
+}
+
+func (d *Deployment) updateProgress(s LiveService, now time.Time, timeout time.Duration) {
+	if !s.PrimaryInProgress() {
+		d.progress = nil
+		return
+	}
+	if d.progress == nil && d.Outcome == Succeeded { // a rollback to it has just begun
+		d.progress = &progress{stallsAt: now.Add(timeout)}
+	}
+	d.progress = d.progress.after(s, now, timeout)
 }
 
 func (d *Deployment) setOutcome(outcome Outcome, reason string) {

@@ -27,7 +27,7 @@ func (h History) Contradicts(s LiveService, now time.Time, timeout time.Duration
 	case last.Outcome == Failed && live == last.Revision && s.PrimaryInProgress() && !s.primaryIsRollbackTarget():
 		return !s.Stalled(now, timeout)
 	case last.Outcome == Failed:
-		good := h.LastIndexFunc(func(d Deployment) bool { return d.Outcome == Succeeded })
+		good := h.LastSucceeded()
 		return last.rollingBack && !s.RollingBack() || live != last.Revision && good >= 0 && live != h[good].Revision
 	default:
 		return live != last.Revision

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -19,7 +20,25 @@ type Tracker struct {
 	// unmatched is an update that has not been seen to start a deployment.
 	unmatched *Update
 	records   *records
+	// shortfall is what was wrong with ECS's history at the last read. It has been so since shortSince.
+	shortfall  Shortfall
+	shortSince time.Time
 }
+
+// A Shortfall is why ECS's history was not read in full.
+type Shortfall uint8
+
+// The shortfalls.
+const (
+	None        Shortfall = iota
+	Unsupported           // the endpoint has no history
+	Denied
+	Partial // some of its records name no revision
+)
+
+// History that is denied or partial is read again: each second for shortfallGrace, in
+// case that passes, and then less and less often.
+const shortfallGrace, maxShortfallAge = 5 * time.Second, 5 * time.Minute
 
 // records are ECS's history as it was read.
 type records struct {
@@ -28,22 +47,14 @@ type records struct {
 	readAt      time.Time
 }
 
-// A Key identifies a deployment that was observed.
-type Key struct {
-	ID        string
-	createdAt int64 // since an id can be used again
-}
-
-// Key returns d's key.
-func (d Deployment) Key() Key { return Key{d.ID, d.CreatedAt.UnixNano()} }
-
 // Observe takes in a description of the service, and reports whether its primary
-// is a deployment that had not been seen.
+// is a deployment that had not been seen. now is by ECS's clock. The times of reads, in
+// the other methods, are by ours.
 func (t *Tracker) Observe(s LiveService, now time.Time) (isNew bool) {
 	before := t.observed
 	t.observed = before.withDescription(s, now, t.Timeout)
 	for i, d := range t.observed {
-		if slices.ContainsFunc(before, func(known Deployment) bool { return known.Key() == d.Key() }) {
+		if slices.ContainsFunc(before, func(known Deployment) bool { return known.Key == d.Key }) {
 			continue
 		}
 		isNew = isNew || d.ID == s.Primary().ID
@@ -54,14 +65,52 @@ func (t *Tracker) Observe(s LiveService, now time.Time) (isNew bool) {
 	return isNew
 }
 
+// WithProgress returns an observed description with what is known of its primary's progress.
+func (t *Tracker) WithProgress(s LiveService) LiveService {
+	if i := t.observed.LastIndexFunc(func(d Deployment) bool { return d.ID == s.Primary().ID }); i >= 0 {
+		s.progress = t.observed[i].progress
+	}
+	return s
+}
+
 // Sent notes an update, so that its deployment is recognized when it is observed.
 func (t *Tracker) Sent(u Update) { t.unmatched = &u }
 
 // SetRecords takes in ECS's history, as it was read while the service looked like s.
-func (t *Tracker) SetRecords(list []ecsapi.Record, s LiveService, now time.Time) {
-	t.records = &records{service: s, readAt: now}
-	for _, r := range list {
-		t.records.deployments = append(t.records.deployments, fromRecord(r, s, t.Timeout))
+// err says why there is none, if there is none.
+func (t *Tracker) SetRecords(list []ecsapi.Record, err error, s LiveService, now time.Time) {
+	deployments, partial := fromRecords(list, s, t.Timeout)
+	t.records = &records{deployments, s, now}
+	if !t.MayImprove() {
+		t.shortSince = now
+	}
+	switch {
+	case errors.Is(err, ecsapi.ErrDenied):
+		t.shortfall = Denied
+	case err != nil:
+		t.shortfall = Unsupported
+	case partial:
+		t.shortfall = Partial
+	default:
+		t.shortfall = None
+	}
+}
+
+// Shortfall returns what was wrong with ECS's history at the last read.
+func (t *Tracker) Shortfall() Shortfall { return t.shortfall }
+
+// MayImprove reports whether ECS's history was denied or partial at the last read.
+func (t *Tracker) MayImprove() bool { return t.shortfall == Denied || t.shortfall == Partial }
+
+// JustFellShort reports whether that began so lately that it is worth waiting for.
+func (t *Tracker) JustFellShort() bool {
+	return t.MayImprove() && t.records != nil && t.records.readAt.Sub(t.shortSince) < shortfallGrace
+}
+
+// ExpireRecords forgets ECS's history if it fell short, and it is time to try again.
+func (t *Tracker) ExpireRecords(now time.Time) {
+	if t.MayImprove() && t.records != nil && now.Sub(t.records.readAt) >= min(t.records.readAt.Sub(t.shortSince), maxShortfallAge) {
+		t.DropRecords()
 	}
 }
 

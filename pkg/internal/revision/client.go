@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
@@ -21,9 +22,16 @@ type ECS interface {
 // read of it, and is safe for concurrent use.
 type Client struct {
 	ecs ECS
+	// now is by ECS's clock.
+	now func() time.Time
 
 	mu    sync.Mutex
 	reads map[string]*sharedRead
+	// tagsExpiredAt is when someone last asked for tags to be read again.
+	tagsExpiredAt time.Time
+	// inUse are the ARNs of the revisions that each service lists, and users is the reverse.
+	inUse map[spec.Key][]string
+	users map[string][]*spec.Service
 }
 
 type sharedRead struct {
@@ -32,8 +40,23 @@ type sharedRead struct {
 	at       time.Time
 }
 
-// NewClient returns a Client that calls ecs.
-func NewClient(ecs ECS) *Client { return &Client{ecs: ecs, reads: map[string]*sharedRead{}} }
+// NewClient returns a Client that calls ecs, whose clock is now.
+func NewClient(ecs ECS, now func() time.Time) *Client {
+	return &Client{ecs: ecs, now: now, reads: map[string]*sharedRead{}, inUse: map[spec.Key][]string{}, users: map[string][]*spec.Service{}}
+}
+
+// ExpireTags has the tags of live revisions read again, where they matter.
+func (c *Client) ExpireTags() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tagsExpiredAt = time.Now()
+}
+
+func (c *Client) trustsTagsReadAt(t time.Time) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(t) < tagsTTL && t.After(c.tagsExpiredAt)
+}
 
 // ForgetReads is for the start of each sweep. Each service's [Store] keeps what it needs.
 func (c *Client) ForgetReads() {

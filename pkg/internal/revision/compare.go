@@ -96,8 +96,22 @@ func (c *Compared) Changes() []taskdef.Change {
 	return changes
 }
 
-// WrongTags returns the declared tags that the revision lacks or has another value for.
+// SameOwnedFields reports whether two revisions are the same in all that git owns.
+func (c *Compared) SameOwnedFields(other *Compared) bool {
+	return c.ARN == other.ARN || c.MatchesSpec && other.MatchesSpec || c.storedHash != "" && c.storedHash == other.storedHash
+}
+
+// WrongTags returns the declared tags to correct on the revision. An INACTIVE one has
+// none, since ECS need not show its tags or let them be changed.
 func (c *Compared) WrongTags() map[string]string {
+	if !c.Active {
+		return nil
+	}
+	return c.UnmetTags()
+}
+
+// UnmetTags returns the declared tags that the revision lacks or has another value for.
+func (c *Compared) UnmetTags() map[string]string {
 	wrong := maps.Clone(c.declaredTags)
 	maps.DeleteFunc(wrong, func(key, declared string) bool {
 		live, ok := c.Tags[key]

@@ -33,7 +33,15 @@ type Revision struct {
 // Name returns family:number.
 func (r *Revision) Name() string { return ecsapi.RevisionName(r.ARN) }
 
-// RegisteredByThisProcess reports whether we have the reply to its registration.
+// CreatedAt returns when ECS registered it, or if ECS does not say, when we asked it to.
+func (r *Revision) CreatedAt() time.Time {
+	if r.RegisteredAt.IsZero() {
+		return r.RequestedAt
+	}
+	return r.RegisteredAt
+}
+
+// RegisteredByThisProcess reports whether it is known to have come of a request of this process.
 func (r *Revision) RegisteredByThisProcess() bool { return r.sentHash != "" }
 
 // SameContent reports whether two revisions mean the same.
@@ -44,6 +52,11 @@ func (r *Revision) SameContent(other *Revision) bool { return r.canonical() == o
 func (r *Revision) DiffersOnlyInExternalFields(other *Revision, s *spec.Service) bool {
 	a, b := r.canonical(), other.canonical()
 	return a != b && a.Without(s.External) == b.Without(s.External)
+}
+
+// ChangesTo returns what would turn r into another revision, in what git owns.
+func (r *Revision) ChangesTo(other *Revision, s *spec.Service) []taskdef.Change {
+	return taskdef.Diff(r.canonical().Without(s.External), other.canonical().Without(s.External))
 }
 
 func (r *Revision) canonical() taskdef.Canonical {
@@ -66,8 +79,12 @@ func identify(described *ecsapi.Revision, key spec.Key) *Revision {
 		return r
 	}
 	r.Base, r.RequestedAt = history.Base{Revision: r.Tags[tagBase], CreatedAt: baseCreatedAt}, requestedAt
-	r.RegisteredByReconciler = r.registeredWhenRequested() && r.ContentHash() == r.canonical().Hash()
+	r.RegisteredByReconciler = r.registeredWhenRequested() && r.hasTaggedContent()
 	return r
+}
+
+func (r *Revision) hasTaggedContent() bool {
+	return r.ContentHash() == r.canonical().Hash() || r.Tags[tagHash] == versionedHash(r.Definition)
 }
 
 func (r *Revision) registeredWhenRequested() bool {

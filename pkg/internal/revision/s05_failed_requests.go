@@ -1,55 +1,75 @@
 package revision
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // S5: what failed is not sent again. Deployment history shows a failure only while
-// ECS describes the revision, so the hash of the request also goes into a tag on the
-// live revision. The store keeps a copy, since the next deployer may drop that tag.
+// ECS describes the revision, so a hash of the request also goes into a tag on the
+// service and one on the live revision. The store keeps a copy, since the first may be
+// denied, and the next deployer may drop the second.
 
 // maxFailedRequests is how many hashes fit into a tag's value.
 const maxFailedRequests = 7
 
-// FailedRequests are the hashes of the latest requests that did not roll out, oldest
-// first. Its methods return copies.
+// A Failure is a request that did not roll out on one service.
+type Failure struct {
+	// hash covers the service too, since others may run the revision that is tagged with it.
+	hash string
+	// requestHash alone is what the first release wrote. It counts for every service.
+	requestHash string
+}
+
+// FailureOf returns how the failure of a request on a service is recorded.
+func FailureOf(key spec.Key, requestHash string) Failure {
+	sum := sha256.Sum256([]byte(serviceTagValue(key) + " " + requestHash))
+	return Failure{hex.EncodeToString(sum[:16]), requestHash}
+}
+
+// FailedRequests are the hashes of the latest failures, oldest first. Its methods return copies.
 type FailedRequests []string
 
-// FailedRequests returns those that r's tags name.
-func (r *Revision) FailedRequests() FailedRequests { return strings.Fields(r.Tags[tagFailed]) }
+// FailedRequestsIn returns those that the tags of a revision or a service name.
+func FailedRequestsIn(tags map[string]string) FailedRequests { return strings.Fields(tags[tagFailed]) }
 
-// Has reports whether a request is among them.
-func (f FailedRequests) Has(hash string) bool { return slices.Contains(f, hash) }
+// Has reports whether a failure is among them.
+func (f FailedRequests) Has(failure Failure) bool { return slices.ContainsFunc(f, failure.is) }
 
-// With adds the hashes that are new, and drops the oldest that no longer fit.
-func (f FailedRequests) With(hashes ...string) FailedRequests {
-	for _, hash := range hashes {
-		if !f.Has(hash) {
+func (f Failure) is(hash string) bool { return hash == f.hash || hash == f.requestHash }
+
+// Merge adds the hashes that are new, and drops the oldest that no longer fit.
+func (f FailedRequests) Merge(newer FailedRequests) FailedRequests {
+	for _, hash := range newer {
+		if !slices.Contains(f, hash) {
 			f = append(slices.Clip(f), hash)
 		}
 	}
 	return f[max(0, len(f)-maxFailedRequests):]
 }
 
-// Without removes a hash.
-func (f FailedRequests) Without(hash string) FailedRequests {
-	return slices.DeleteFunc(slices.Clone(f), func(h string) bool { return h == hash })
+// With makes a failure the newest.
+func (f FailedRequests) With(failure Failure) FailedRequests {
+	return slices.DeleteFunc(slices.Clone(f), func(hash string) bool { return hash == failure.hash }).Merge(FailedRequests{failure.hash})
 }
 
-// Tags returns the tag that records them, or none if there are none.
-func (f FailedRequests) Tags() map[string]string {
-	if len(f) == 0 {
-		return nil
-	}
-	return map[string]string{tagFailed: strings.Join(f, " ")}
+// Without removes a failure.
+func (f FailedRequests) Without(failure Failure) FailedRequests {
+	return slices.DeleteFunc(slices.Clone(f), failure.is)
 }
 
-// MarkFailed remembers that a request did not roll out.
-func (s *Store) MarkFailed(hash string) { s.FailedRequests = s.FailedRequests.With(hash) }
+// String returns them as a tag's value.
+func (f FailedRequests) String() string { return strings.Join(f, " ") }
+
+// Tags returns the tag that records them.
+func (f FailedRequests) Tags() map[string]string { return map[string]string{tagFailed: f.String()} }
 
 // clearFailed is for registering the spec on top of from. If that request failed before,
 // someone has asked for a retry, so it no longer counts as failed. The others still do.
 func (s *Store) clearFailed(from *Compared) {
-	s.FailedRequests = from.FailedRequests().With(s.FailedRequests...).Without(from.RequestHash)
+	s.FailedRequests = FailedRequestsIn(from.Tags).Merge(s.FailedRequests).Without(FailureOf(s.key, from.RequestHash))
 }

@@ -29,9 +29,8 @@ type Store struct {
 	gap          normalizationGap
 
 	// undeployed are the revisions of ours that have not been seen in a deployment.
-	undeployed []string
-	// unconfirmedFamily is the family of a registration whose reply was lost.
-	unconfirmedFamily string
+	undeployed  []string
+	unconfirmed []unconfirmedRegistration
 }
 
 // A Read is what ECS answered when it was asked for a revision.
@@ -100,9 +99,9 @@ func (r *Revision) updatedBy(later *Revision) *Revision {
 
 // TagsExpired reports whether to read a cached revision again for its tags. They matter
 // only if the spec declares some, or another copy of us may have recorded something there.
-func (s *Store) TagsExpired(arn string, with *spec.Service, now time.Time) bool {
+func (s *Store) TagsExpired(arn string, with *spec.Service) bool {
 	c := s.comparisons[arn]
-	return now.Sub(s.reads[arn].At) >= tagsTTL && (c == nil || s.comparedWith != with || len(c.declaredTags) > 0 || len(c.changes) > 0)
+	return !s.client.trustsTagsReadAt(s.reads[arn].At) && (c == nil || s.comparedWith != with || len(c.declaredTags) > 0 || len(c.changes) > 0)
 }
 
 // Compare sets a revision beside a spec. It returns nil if r is nil.

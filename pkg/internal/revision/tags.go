@@ -1,13 +1,16 @@
 package revision
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // TagPrefix starts the key of every tag of ours.
@@ -19,14 +22,16 @@ const (
 	tagRequestedAt   = TagPrefix + "requested-at"    // when we asked to register it
 	tagBase          = TagPrefix + "base"            // the live revision that we built on
 	tagBaseCreatedAt = TagPrefix + "base-created-at" // and when its deployment was created
-	tagContentHash   = TagPrefix + "content-hash"    // of the whole revision
+	tagContentHash   = TagPrefix + "content-hash"    // of the whole revision, normalized
+	tagHash          = TagPrefix + "hash"            // see [versionedHash]
+	tagRepair        = TagPrefix + "repair"          // it undoes a rollout by another copy of us
 	tagCommit        = TagPrefix + "commit"
 
 	// These three may also be put on someone else's revision. They describe
 	// content, so they stay true wherever they are copied.
 	tagSpecHash   = TagPrefix + "spec-hash"   // of a request, less external fields
 	tagStoredHash = TagPrefix + "stored-hash" // of how ECS stored that, less external fields
-	tagFailed     = TagPrefix + "failed"      // hashes of whole requests that did not roll out, oldest first
+	tagFailed     = TagPrefix + "failed"      // see [FailedRequests]
 )
 
 // ContentHash returns the hash of its whole content that r's tags give.
@@ -37,35 +42,76 @@ func (r *Revision) SameSpec(other *Revision) bool {
 	return r.Tags[tagSpecHash] == other.Tags[tagSpecHash]
 }
 
-// newTags returns the tags of a new revision, all but the request time: the declared
-// ones, ours, and any others that the revision it is built from has.
-func newTags(key spec.Key, from *Compared, specHash string, base history.Base, commit string) map[string]string {
-	tags := map[string]string{}
-	for k, v := range from.Tags {
-		if !strings.HasPrefix(k, TagPrefix) && !reservedByAWS(k) && !reservedByAWS(v) {
-			tags[k] = v
+// UndoesOtherCopy reports whether r was registered to undo a rollout by another copy of us.
+func (r *Revision) UndoesOtherCopy() bool { return r.Tags[tagRepair] != "" }
+
+// ECS allows maxTags on a revision, and ownershipTags of ours show that it is ours.
+const maxTags, ownershipTags = 50, 5
+
+// carriedTags returns the keys of the tags that a revision built on c takes over from it,
+// and of those for which there is no room beside the declared ones and ours.
+func (c *Compared) carriedTags() (carried, dropped []string) {
+	for key, value := range c.Tags {
+		if _, declared := c.declaredTags[key]; !declared && !strings.HasPrefix(key, TagPrefix) && !reservedByAWS(key) && !reservedByAWS(value) {
+			carried = append(carried, key)
 		}
 	}
-	maps.Copy(tags, from.declaredTags)
-	tags[tagService] = serviceTagValue(key)
-	tags[tagBase], tags[tagBaseCreatedAt] = tagValue(base.Revision), timeTagValue(base.CreatedAt)
+	slices.Sort(carried)
+	room := min(len(carried), max(0, maxTags-ownershipTags-len(c.declaredTags)))
+	return carried[:room], carried[room:]
+}
+
+// TagsWarning says what ECS's limit on tags would cost a revision built on c, or returns "".
+func (c *Compared) TagsWarning() string {
+	switch _, dropped := c.carriedTags(); {
+	case len(c.declaredTags) > maxTags-ownershipTags:
+		return fmt.Sprintf("ECS allows %d tags and we need %d, so it would refuse the next revision; declare fewer", maxTags, ownershipTags)
+	case len(dropped) > 0:
+		return fmt.Sprintf("ECS allows %d tags and we need %d, so the next revision would lack %s; remove tags that you can do without",
+			maxTags, ownershipTags, strings.Join(dropped, ", "))
+	}
+	return ""
+}
+
+// newTags returns the tags of a new revision, with a blank for the request time. Those of
+// ours that only help go in last, while there is room, so that they push out nobody else's.
+func (s *Store) newTags(in Registration, request taskdef.Definition, specHash string) map[string]string {
 	// Until ECS answers, the best guess at the stored form is the request.
-	tags[tagContentHash], tags[tagSpecHash], tags[tagStoredHash] = from.RequestHash, specHash, specHash
-	if commit != "" {
-		tags[tagCommit] = tagValue(commit)
+	tags := map[string]string{
+		tagService: serviceTagValue(s.key), tagRequestedAt: "", tagContentHash: in.From.RequestHash,
+		tagBase: tagValue(in.Base.Revision), tagBaseCreatedAt: TimeTagValue(in.Base.CreatedAt),
+	}
+	for key, value := range in.From.declaredTags {
+		tags[key] = cmp.Or(tags[key], value)
+	}
+	carried, _ := in.From.carriedTags()
+	for _, key := range carried {
+		tags[key] = in.From.Tags[key]
+	}
+	repair := ""
+	if in.UndoesOtherCopy {
+		repair = "true"
+	}
+	for _, tag := range [][2]string{
+		{tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagRepair, repair}, {tagFailed, s.FailedRequests.String()},
+		{tagHash, versionedHash(request)}, {tagCommit, tagValue(in.Commit)},
+	} {
+		if tag[1] != "" && len(tags) < maxTags {
+			tags[tag[0]] = tag[1]
+		}
 	}
 	return tags
 }
 
-// TagsAsStored returns the tags that a revision which we have just registered needs
-// before it counts as ours, because ECS rewrote it in a way that we did not foresee
-// or its clock differs from ours.
+// TagsAsStored returns the tags to correct on a revision that we have just registered,
+// because ECS rewrote it in a way that we did not foresee or was slow to register it.
 func (r *Revision) TagsAsStored(s *spec.Service) map[string]string {
 	stored := r.canonical()
-	tags := map[string]string{tagContentHash: stored.Hash(), tagStoredHash: stored.Without(s.External).Hash()}
+	tags := map[string]string{tagContentHash: stored.Hash(), tagStoredHash: stored.Without(s.External).Hash(), tagHash: versionedHash(r.Definition)}
 	if !r.registeredWhenRequested() {
-		tags[tagRequestedAt] = timeTagValue(r.RegisteredAt)
+		tags[tagRequestedAt] = TimeTagValue(r.RegisteredAt)
 	}
+	maps.DeleteFunc(tags, func(key, value string) bool { return r.Tags[key] == value || r.Tags[key] == "" })
 	return tags
 }
 
@@ -73,7 +119,8 @@ func reservedByAWS(s string) bool { return strings.HasPrefix(strings.ToLower(s),
 
 func serviceTagValue(key spec.Key) string { return tagValue(key.Cluster + "/" + key.Name) }
 
-func timeTagValue(t time.Time) string {
+// TimeTagValue returns a time as our tags have it.
+func TimeTagValue(t time.Time) string {
 	return t.Round(time.Millisecond).UTC().Format("2006-01-02T15:04:05.000Z")
 }
 

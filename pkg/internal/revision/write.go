@@ -18,6 +18,8 @@ type Registration struct {
 	// From is the revision that supplies the external fields, compared with Spec.
 	From *Compared
 	Base history.Base
+	// UndoesOtherCopy says that it replaces what another copy of us rolled out, from another spec.
+	UndoesOtherCopy bool
 }
 
 // Register registers a revision, and returns it with any changes that ECS made to the
@@ -26,16 +28,15 @@ func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []tas
 	request := Request(in.Spec, in.From.Revision)
 	sent := taskdef.Normalize(request, taskdef.ScopeOf(in.From.ARN))
 	specHash := sent.Without(in.Spec.External).Hash()
-	tags := newTags(s.key, in.From, specHash, in.Base, in.Commit)
 	s.clearFailed(in.From)
-	maps.Copy(tags, s.FailedRequests.Tags())
+	tags := s.newTags(in, request, specHash)
 
 	described, err := s.client.ecs.Register(ctx, request, func() map[string]string {
-		tags[tagRequestedAt] = timeTagValue(time.Now())
+		tags[tagRequestedAt] = TimeTagValue(s.client.now())
 		return tags
 	})
 	if ecsapi.MayHaveTakenEffect(err) {
-		s.unconfirmedFamily = in.From.Family
+		s.unconfirmed = append(s.unconfirmed, unconfirmedRegistration{in.From.Family, in.From.RequestHash, tags[tagRequestedAt], time.Now()})
 	}
 	if err != nil {
 		return nil, nil, err

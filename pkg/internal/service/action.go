@@ -17,8 +17,10 @@ type action struct {
 	from *revision.Compared
 	base history.Base
 	tags map[string]string
-	// failedRequest is the hash to remember when a revision that failed is deregistered.
-	failedRequest string
+	// failure is what to remember when a revision that failed is deregistered.
+	failure *revision.Failure
+	// undoesOtherCopy is for the tags of a new revision.
+	undoesOtherCopy bool
 
 	// id identifies the write, so that a refusal of it can be remembered.
 	id string
@@ -42,6 +44,7 @@ const (
 	registerRevision
 	updateService
 	tagRevision
+	tagService
 	deregisterRevision
 )
 

@@ -1,13 +1,13 @@
 package service
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // facts are all that a rule may depend on. Rules run only for a service whose live
@@ -23,9 +23,11 @@ type facts struct {
 // of time. A rule asks for a fact, and returns the need if it is not here.
 type serviceFacts struct {
 	Input
-	now     time.Time
-	timeout time.Duration
-	hasSlot bool
+	// now, fetchedAt and specSince are by ECS's clock, and localNow is by ours. specSince is
+	// when this process first had the spec.
+	now, fetchedAt, specSince, localNow time.Time
+	timeout                             time.Duration
+	hasSlot                             bool
 	// notBefore is set once a write is in sight. Whatever can change must have been read since.
 	notBefore time.Time
 
@@ -37,19 +39,31 @@ type serviceFacts struct {
 	// a rule has asked for ECS's history, which is then part of it unless it is denied.
 	knownHistory   history.History
 	historyFetched bool
+	// historyIsPartial says that some of ECS's records could not be read. awaitingHistory
+	// says that this, or a denial, is so new that it may pass in a moment.
+	historyIsPartial, awaitingHistory bool
 	// lastDeploymentChecked says that an earlier pass found that it overwrote nothing.
 	lastDeploymentChecked bool
 
 	// revisions are those that a rule has asked for, by ARN.
 	revisions map[string]revisionRead
-	// familiesRead are those whose latest revision this pass has read.
-	familiesRead []string
+	// latest has the ARN of the latest revision, or "", of each family that this pass has read.
+	latest map[string]string
+	// otherUsers returns the other managed services that list a revision. It makes no call.
+	otherUsers    func(arn string) []*spec.Service
+	canTagService bool
 
 	// These are from memory.
 	undeployed, oursAndActive []string
 	unconfirmedFamily         string
 	failedRequests            revision.FailedRequests
 	refusals                  map[string]refusal
+	// records are memory's, together with what the service's tags say.
+	records records
+	// lastInSync is the last deployment when the service was last seen in sync.
+	lastInSync history.Key
+	// cleanedUpRollback is the time of a rollback after which there is nothing left to deregister.
+	cleanedUpRollback time.Time
 }
 
 type revisionRead struct {
@@ -104,7 +118,7 @@ func (f *serviceFacts) fullHistory() (history.History, *need) {
 // requireLatestRevision asks for a family's latest revision, once in a pass. A crash
 // or a lost reply may have left an undeployed one of ours there.
 func (f *serviceFacts) requireLatestRevision(family string) *need {
-	if slices.Contains(f.familiesRead, family) {
+	if _, read := f.latest[family]; read {
 		return nil
 	}
 	return &need{family: family}
@@ -117,8 +131,11 @@ func (f *serviceFacts) matchesSpec(arn string) (bool, *need) {
 }
 
 // writable reports whether this pass may write to the service at all.
-func (f *serviceFacts) writable() bool {
-	return !f.Planning && !f.ObserveOnly && f.service.Controller == "ECS" && !f.pause().active
+func (f *serviceFacts) writable() bool { return !f.Planning && f.enforced() }
+
+// enforced reports whether `apply` or the daemon may write to the service.
+func (f *serviceFacts) enforced() bool {
+	return !f.ObserveOnly && f.service.Controller == "ECS" && !f.pause().active
 }
 
 // name returns the service's name as the command line takes it.

@@ -24,6 +24,19 @@ type Memory struct {
 	unfinishedRollout *startedRollout
 	// refusals are by [action.id].
 	refusals map[string]refusal
+
+	// checked says that a pass has come to a decision.
+	checked bool
+	// serviceCreatedAt tells the service from a later one of its name.
+	serviceCreatedAt time.Time
+	// spec is that of the last read, which this process has had since specSince.
+	spec      *spec.Service
+	specSince time.Time
+
+	// The facts of the same names describe these.
+	records           records
+	lastInSync        history.Key
+	cleanedUpRollback time.Time
 }
 
 type startedRollout struct {
@@ -41,6 +54,7 @@ func (t *Target) NewMemory(key spec.Key) *Memory {
 func (m *Memory) observe(s history.LiveService, now time.Time) (isNew bool) {
 	isNew = m.deployments.Observe(s, now)
 	m.liveARN = s.Primary().Revision
+	m.records = m.records.merge(recordsIn(s.Tags))
 	m.revisions.DropUndeployed(m.deployments.Observed().Has)
 	return isNew
 }
@@ -70,26 +84,39 @@ func (m *Memory) refuse(id string, r refusal) {
 	m.refusals[id] = r
 }
 
+// remember keeps what a decision found that a later one may no longer be able to see.
+func (m *Memory) remember(f *serviceFacts, d decision) {
+	m.records = d.records
+	m.checked = m.checked || !d.stale
+	if d.inSync() && f.fetchedAfter(f.knownHistory.Last().CreatedAt) {
+		m.lastInSync = f.knownHistory.Last().Key
+	}
+}
+
 // endPass keeps what a pass's last decision found, and drops what the next pass will not
 // need or must not trust.
 func (m *Memory) endPass(f *serviceFacts, d decision) {
 	if live := f.liveIfRead(); live != nil && !f.Spec.Invalid() {
 		m.revisions.RememberStoredForm(live)
-		m.rememberFailures(live, d.verdict)
+		m.rememberFailures(facts{f, live}, d.verdict)
+		if d.action.kind == noAction && (facts{f, live}).hasLookedForRolledBackRevision(d) {
+			m.cleanedUpRollback = d.records.rollback.at
+		}
 	}
 	m.revisions.DropUndeployed(m.deployments.WasDeployed)
 
 	switch {
 	case !f.historyFetched, d.stale:
 		m.deployments.DropRecords()
-	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded:
+	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded &&
+		!m.deployments.MayImprove():
 		// No deploy was overwritten, so drop the cached history.
-		m.checkedDeployment = m.deployments.Observed().Last().Key()
+		m.checkedDeployment = m.deployments.Observed().Last().Key
 		m.deployments.DropRecords()
 	}
 	m.deployments.Trim()
 	m.revisions.Prune(func(arn string) bool { _, asked := f.revisions[arn]; return asked }, m.revisionsToKeep())
-	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return f.now.Sub(r.at) >= refusalTTL })
+	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return f.localNow.Sub(r.at) >= refusalTTL })
 }
 
 // revisionsToKeep returns the revisions of ours that a later pass will ask about: the

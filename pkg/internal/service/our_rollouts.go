@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 )
 
 // These questions about our own rollouts are shared by several rules.
@@ -13,7 +14,8 @@ import (
 const firstDeploymentWindow = time.Hour
 
 // isOurRollout reports whether h[i] is a rollout of ours: this process started it, or
-// it is the first deployment of a revision of ours. Later ones are someone else's doing.
+// it is the first deployment of a revision of ours, as far as h shows. Later ones are
+// someone else's doing. That is enough to follow it, but see [serviceFacts.isSurelyOurRollout].
 func (f *serviceFacts) isOurRollout(h history.History, i int) (bool, *need) {
 	d := h[i]
 	if d.Update != nil {
@@ -23,7 +25,17 @@ func (f *serviceFacts) isOurRollout(h history.History, i int) (bool, *need) {
 	if r == nil || !r.RegisteredByReconciler || h[:i].Has(d.Revision) {
 		return false, need
 	}
-	return h.ReachesBackTo(r.RequestedAt) || d.CreatedAt.Sub(r.RequestedAt) < firstDeploymentWindow, nil
+	return h.ReachesBackTo(r.CreatedAt()) || d.CreatedAt.Sub(r.CreatedAt()) < firstDeploymentWindow, nil
+}
+
+// isSurelyOurRollout is for whatever would undo h[i] or what came before it. Where history
+// has a gap, someone's rollback to a revision of ours looks like its first deployment.
+func (f *serviceFacts) isSurelyOurRollout(h history.History, i int) (bool, *need) {
+	if ours, need := f.isOurRollout(h, i); !ours || h[i].Update != nil {
+		return ours, need
+	}
+	r, need := f.revision(h[i].Revision)
+	return r != nil && h.ShowsAllSince(r.CreatedAt(), r.Base, i), need
 }
 
 // historyIfLastMayBeOurs returns the full history if the last deployment may be ours
@@ -40,41 +52,69 @@ func (f *serviceFacts) historyIfLastMayBeOurs() (history.History, *need) {
 	return f.fullHistory()
 }
 
-// ourLastRollout returns the service's last deployment if it is a rollout of ours,
-// and else nil. It may also return nil for one that succeeded.
-func (f *serviceFacts) ourLastRollout() (*history.Deployment, *need) {
-	return f.lastDeploymentIf(f.isOurRollout)
-}
-
 // rolloutToFollow returns the service's last deployment if it shows whether our change
-// works, and else nil.
+// works, and else nil. It may also return nil for one that succeeded.
 func (f *serviceFacts) rolloutToFollow() (*history.Deployment, *need) {
-	return f.lastDeploymentIf(f.isOurRolloutOrSentAgain)
-}
-
-// isOurRolloutOrSentAgain reports whether h[i] is a rollout of ours, or one that was
-// superseded and that someone, such as another copy of us, has sent again.
-func (f *serviceFacts) isOurRolloutOrSentAgain(h history.History, i int) (bool, *need) {
-	if ours, need := f.isOurRollout(h, i); ours || need != nil {
-		return ours, need
-	}
-	earlier := h[:i].LastIndexOf(h[i].Revision)
-	if earlier < 0 || h[earlier].Outcome != history.Superseded {
-		return false, nil
-	}
-	return f.isOurRolloutOrSentAgain(h, earlier)
-}
-
-// lastDeploymentIf returns the last deployment if it may be ours and isOurs agrees, and else nil.
-func (f *serviceFacts) lastDeploymentIf(isOurs func(history.History, int) (bool, *need)) (*history.Deployment, *need) {
 	h, need := f.historyIfLastMayBeOurs()
+	if h == nil && need == nil {
+		h, need = f.historyIfLastChangesOwnedFields()
+	}
 	if h == nil {
 		return nil, need
 	}
-	if ours, need := isOurs(h, len(h)-1); !ours {
+	if carries, need := f.carriesOurChange(h, len(h)-1); !carries {
 		return nil, need
 	}
 	return new(h.Last()), nil
+}
+
+// historyIfLastChangesOwnedFields returns the full history if the last deployment has not
+// succeeded and is more than an image deploy, and else nil.
+func (f *serviceFacts) historyIfLastChangesOwnedFields() (history.History, *need) {
+	if r, need := f.unprovenChange(f.knownHistory, len(f.knownHistory)-1); r == nil {
+		return nil, need
+	}
+	return f.fullHistory()
+}
+
+// unprovenChange returns h[i]'s revision if h[i] has not succeeded, and differs in what git
+// owns from the last deployment that did. Otherwise it returns nil.
+func (f *serviceFacts) unprovenChange(h history.History, i int) (*revision.Compared, *need) {
+	if h[i].Outcome == history.Succeeded {
+		return nil, nil
+	}
+	r, need := f.revision(h[i].Revision)
+	good := h[:i].LastSucceeded()
+	if r == nil || good < 0 {
+		return r, need
+	}
+	if before, need := f.revision(h[good].Revision); need != nil || before != nil && before.SameOwnedFields(r) {
+		return nil, need
+	}
+	return r, nil
+}
+
+// carriesOurChange reports whether h[i] is a rollout of ours, or someone's deployment of a change
+// of ours that has yet to run. With R ours, S a clone of it with another image, and P as before:
+//
+//	P R(superseded) S     yes
+//	P R(failed) S         yes
+//	P R(failed) R         yes: someone has sent it again
+//	P R(succeeded) S      no: only the image is new
+func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) {
+	if ours, need := f.isOurRollout(h, i); ours || need != nil {
+		return ours, need
+	}
+	carrier, need := f.unprovenChange(h, i)
+	if carrier == nil {
+		return false, need
+	}
+	for _, d := range h[h[:i].LastSucceeded()+1 : i+1] {
+		if r, need := f.revision(d.Revision); need != nil || r != nil && r.RegisteredByReconciler && r.SameOwnedFields(carrier) {
+			return need == nil, need
+		}
+	}
+	return false, nil
 }
 
 func (f *serviceFacts) rollbackUnderWay() bool {

@@ -52,11 +52,11 @@ type pass struct {
 	// service is the latest description. It is nil if there is no such service.
 	service                *ecsapi.Service
 	startedAt, describedAt time.Time
-	// notBefore, hasSlot and familiesRead go into the facts.
-	notBefore    time.Time
-	hasSlot      bool
-	familiesRead []string
-	readiness    updateReadiness
+	// notBefore, hasSlot and latest go into the facts.
+	notBefore time.Time
+	hasSlot   bool
+	latest    map[string]string
+	readiness updateReadiness
 
 	// facts are those of the last decision. They are nil if the service has no deployment.
 	facts *serviceFacts
@@ -68,7 +68,7 @@ type pass struct {
 
 // Reconcile makes one pass, which begins with the service's description in a batch.
 func (t *Target) Reconcile(ctx context.Context, job Job, batch *Batch) Result {
-	p := &pass{Input: job.Input, target: t, budget: job.Budget, memory: job.Memory, startedAt: batch.startedAt}
+	p := &pass{Input: job.Input, target: t, budget: job.Budget, memory: job.Memory, startedAt: batch.startedAt, latest: map[string]string{}}
 	var d decision
 	err := recoverPanic(t.Logger, func() (err error) {
 		d, err = p.run(ctx, batch)
@@ -80,12 +80,14 @@ func (t *Target) Reconcile(ctx context.Context, job Job, batch *Batch) Result {
 func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 	switch {
 	case p.target.ECS == nil:
+		p.result.Compared = true
 		return decision{verdict: unknownTarget(p.Spec)}, nil
 	case !slices.Contains(batch.names, p.Spec.Key.Name):
 		// Its spec is invalid. Memory stays as it is, or a typo in a shared template
 		// would cost a read of every revision.
 		return decision{}, nil
 	}
+	p.memory.deployments.ExpireRecords(time.Now())
 	if err := p.readFromBatch(ctx, batch); err != nil {
 		return decision{}, err
 	}
@@ -94,8 +96,8 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 		return d, err
 	}
 	if p.facts == nil {
-		// Whatever is created under this name later is another service.
-		*p.memory = *p.target.NewMemory(p.Spec.Key)
+		p.forgetService()
+		p.memory.checked = true
 		return d, nil
 	}
 	p.memory.endPass(p.facts, d)
@@ -132,7 +134,7 @@ func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
 func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 	service, ok := history.AsLive(p.service)
 	if !ok {
-		p.facts = nil
+		p.facts, p.result.Compared, p.result.CountsForHalt = nil, true, false
 		return decision{verdict: withoutLiveRevision(p.Spec.Key, p.service)}, nil
 	}
 	for {
@@ -143,6 +145,9 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 		}
 		if need == nil {
 			p.reportRolloutResult(p.facts.knownHistory)
+			p.memory.remember(p.facts, d)
+			p.result.CountsForHalt = p.facts.countsForHalt(d)
+			p.result.Compared = p.result.CountsForHalt || !d.stale || !p.facts.historyFetched
 			return d, nil
 		}
 		if err := p.read(ctx, *need); err != nil {
@@ -155,14 +160,16 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 func (p *pass) askBudget(d decision) (allowed bool, err error) {
 	var request *budget.RolloutRequest
 	if d.action.purpose == forRollout {
-		request = &budget.RolloutRequest{LastRolloutFailed: d.rollout == rolloutFailed, IsSelf: p.target.IsSelf(p.service)}
+		request = &budget.RolloutRequest{HasFailed: p.result.CountsForHalt, IsSelf: p.target.IsSelf(p.service)}
 	}
 	switch {
 	case p.Planning:
-		p.result.PlannedRollout = request
+		p.result.PendingRollout = request
 		return false, nil
 	case request != nil:
-		p.hold, err = p.budget.MayRollOut(*request)
+		if p.hold, err = p.budget.MayRollOut(*request); p.hold != nil {
+			p.result.PendingRollout = request
+		}
 	default:
 		p.hold, err = p.budget.MayWrite()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 func (p *pass) readFromBatch(ctx context.Context, b *Batch) error {
@@ -40,11 +41,15 @@ func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
 	if !ok {
 		return nil
 	}
+	if known := p.memory.serviceCreatedAt; !known.IsZero() && service.CreatedAt.After(known) {
+		p.forgetService() // it was deleted and created again
+	}
+	p.noteService(service)
 	store, arn := p.memory.revisions, service.Primary().Revision
 	previous := store.Get(p.memory.liveARN)
-	isNew := p.memory.observe(service, p.describedAt)
+	isNew := p.memory.observe(service, p.target.now())
 	// Another copy of us may have corrected a revision's tags just before it deployed it.
-	if cached := store.Get(arn); cached == nil || isNew && !cached.RegisteredByReconciler || store.TagsExpired(arn, p.Spec, p.describedAt) {
+	if cached := store.Get(arn); cached == nil || isNew && !cached.RegisteredByReconciler || store.TagsExpired(arn, p.Spec) {
 		if err := p.read(ctx, need{revision: arn}); err != nil {
 			return err
 		}
@@ -53,6 +58,28 @@ func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
 		p.result.ImageDeploys++
 	}
 	return nil
+}
+
+// forgetService is for a service that is gone. Whatever has its name later is another.
+func (p *pass) forgetService() {
+	*p.memory = *p.target.NewMemory(p.Spec.Key)
+	p.target.revisions.Forget(p.Spec.Key)
+}
+
+// noteService keeps which service this is, with which spec, and tells the target what it runs.
+func (p *pass) noteService(service history.LiveService) {
+	m := p.memory
+	if service.CreatedAt.After(m.serviceCreatedAt) {
+		m.serviceCreatedAt = service.CreatedAt
+	}
+	var inUse []string
+	for _, d := range service.Deployments {
+		inUse = append(inUse, d.Revision)
+	}
+	p.target.revisions.SetInUse(p.Spec, inUse)
+	if m.spec != p.Spec {
+		m.spec, m.specSince = p.Spec, p.target.now()
+	}
 }
 
 // isImageDeploy reports whether someone else replaced one live revision with another,
@@ -69,8 +96,9 @@ func (p *pass) read(ctx context.Context, n need) error {
 	case n.history:
 		return p.readHistory(ctx, p.facts.service)
 	case n.family != "":
-		p.familiesRead = append(p.familiesRead, n.family)
-		return p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
+		arn, err := p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
+		p.latest[n.family] = arn
+		return err
 	default:
 		return p.memory.revisions.Read(ctx, n.revision, !p.notBefore.IsZero())
 	}
@@ -86,7 +114,7 @@ func (p *pass) readHistory(ctx context.Context, service history.LiveService) err
 	} else if err != nil {
 		return err
 	}
-	p.memory.deployments.SetRecords(records, service, time.Now())
+	p.memory.deployments.SetRecords(records, err, service, time.Now())
 	return nil
 }
 
@@ -95,14 +123,18 @@ func (p *pass) readHistory(ctx context.Context, service history.LiveService) err
 func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	m := p.memory
 	f := &serviceFacts{
-		Input: p.Input, now: time.Now(), timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
-		service: service, knownHistory: m.deployments.History(service, p.notBefore),
-		revisions: map[string]revisionRead{}, familiesRead: p.familiesRead,
+		Input: p.Input, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
+		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(),
+		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
+		historyIsPartial: m.deployments.Shortfall() == history.Partial, awaitingHistory: m.deployments.JustFellShort(),
+		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
+		otherUsers: func(arn string) []*spec.Service { return p.target.revisions.OtherUsers(arn, p.Spec.Key) },
 		undeployed: m.revisions.Undeployed(), unconfirmedFamily: m.revisions.UnconfirmedFamily(),
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
+		records: m.records, lastInSync: m.lastInSync, cleanedUpRollback: m.cleanedUpRollback,
 	}
 	f.Retry = p.retryPending()
-	f.lastDeploymentChecked = f.knownHistory.Last().ID == m.checkedDeployment.ID && m.deployments.Observed().Last().Key() == m.checkedDeployment
+	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment
 	for _, d := range f.knownHistory {
 		if m.revisions.IsOursAndActive(d.Revision) {
 			f.oursAndActive = append(f.oursAndActive, d.Revision)

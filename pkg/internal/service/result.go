@@ -29,11 +29,14 @@ type Result struct {
 
 	// Answered says that ECS described the service.
 	Answered bool
-	// RollingOut says that a rollout of ours is running or being rolled back. After an
-	// error, it says that this pass may have started one.
+	// Compared says that the pass found out whether the service counts towards a halt, and
+	// CountsForHalt that it does. Both can be known even if the pass went on to fail.
+	Compared, CountsForHalt bool
+	// RollingOut says that a rollout of ours needs a slot. After an error, it says that
+	// this pass may have started one.
 	RollingOut bool
-	// PlannedRollout is what a plan would have asked the budget for, if anything.
-	PlannedRollout *budget.RolloutRequest
+	// PendingRollout is what the budget held, or a plan would have asked it for, if anything.
+	PendingRollout *budget.RolloutRequest
 	// RetryPending says that [Input.Retry] has not been used up.
 	RetryPending bool
 }
@@ -69,9 +72,6 @@ type Live struct {
 // Interrupted reports whether the pass was cancelled, or its spec changed under it.
 func (r Result) Interrupted() bool { return r.Verdict.IsZero() }
 
-// RolloutFailed reports whether the spec was deployed and failed.
-func (r Result) RolloutFailed() bool { return isRolloutFailure(r.Verdict) }
-
 // finish completes the result of a pass that ended in a decision, or an error.
 func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	r := p.result
@@ -79,7 +79,7 @@ func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	// A rollout that is already running takes the place of the retry.
 	r.RetryPending = p.retryPending() && d.verdict.State() != status.RollingOut
 	if err == nil {
-		r.RollingOut, r.Next = d.rollout == rolloutActive, p.next(d)
+		r.RollingOut, r.Next = d.needsSlot, p.next(d)
 	}
 
 	switch {
@@ -101,7 +101,7 @@ func (p *pass) next(d decision) Next {
 	switch code := d.verdict.Code; {
 	case d.verdict.State() == status.RollingOut && !d.stale:
 		return FollowRollout
-	case d.rollout == rolloutActive, d.stale && p.facts.historyFetched, code == status.WaitingForDeployment, code == status.WaitingForRollback:
+	case d.needsSlot, d.stale && p.facts.historyFetched, code == status.WaitingForDeployment, code == status.WaitingForRollback:
 		return WaitForECS
 	default:
 		return Nothing
@@ -121,6 +121,6 @@ func (f *serviceFacts) describeLive() *Live {
 	}
 	return &Live{
 		Revision: live.Name(), RegisteredBy: live.RegisteredBy, Family: live.Family, Images: live.Images, Attributes: live.Attributes,
-		Changes: live.Changes(), Problems: problems, Warnings: warnings(f.service, live), CheckedAt: f.now,
+		Changes: live.Changes(), Problems: problems, Warnings: facts{f, live}.warnings(), CheckedAt: f.localNow,
 	}
 }

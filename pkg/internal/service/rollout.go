@@ -28,9 +28,11 @@ func rollOut(f facts, d decision) (action, *need) {
 		return cleanup, need
 	case !f.hasSlot:
 		return action{kind: requestSlot, purpose: forRollout}, nil
-	default:
-		return f.register(f.live, forRollout), nil
 	}
+	register := f.register(f.live, forRollout)
+	undoesOtherCopy, need := f.undoesOtherCopy()
+	register.undoesOtherCopy = undoesOtherCopy
+	return register, need
 }
 
 // register registers the spec, with the external fields of a revision.
@@ -39,12 +41,10 @@ func (f facts) register(from *revision.Compared, why purpose) action {
 }
 
 // deploy points the service at r, which was registered on top of from. If r's tags do
-// not yet show it as ours, they are corrected first.
+// not describe it as ECS stored it, they are corrected first.
 func (f facts) deploy(r, from *revision.Compared, why purpose) action {
-	if !r.RegisteredByReconciler {
-		if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); !f.wasRefused(retag.id) {
-			return retag
-		}
+	if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); len(retag.tags) > 0 && !f.wasRefused(retag.id) {
+		return retag
 	}
 	return action{kind: updateService, purpose: why, arn: r.ARN, from: from, base: f.service.AsBase(), id: from.RequestHash}
 }

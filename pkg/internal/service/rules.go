@@ -1,6 +1,10 @@
 package service
 
-import "github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+import (
+	"slices"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
 
 // rules are the whole decision. The first whose check applies gives the service's
 // state, and its write column says what, if anything, to write next.
@@ -14,6 +18,7 @@ var rules = []rule{
 	{failedBefore, cleanUp},          // S5   failed
 	{rolloutRefused, cleanUp},        // S5   failed
 	{inSync, cleanUp},                // S1   in_sync
+	{tagsConflict, cleanUp},          // S1   contested
 	{tagsRefused, cleanUp},           // S1   failed
 	{tagsDiffer, updateTags},         // S1   drifted
 	{staleRead, writeNothing},        // S4   waiting
@@ -40,9 +45,17 @@ var notApplicable status.Verdict
 type decision struct {
 	verdict status.Verdict
 	action  action
-	rollout rolloutState
+	// needsSlot says that a rollout of ours counts against the limit.
+	needsSlot bool
+	// records are what memory and the service's tags should say from now on.
+	records records
 	// stale says that ECS's answers are known to be out of date.
 	stale bool
+}
+
+// inSync reports whether the service is known to run its spec, tags aside.
+func (d decision) inSync() bool {
+	return !d.stale && slices.Contains([]status.Code{status.MatchesSpec, status.TagsDiffer, status.TagConflict}, d.verdict.Code)
 }
 
 // decide changes nothing and does no I/O. If it returns a need, the pass supplies
@@ -67,6 +80,9 @@ func decide(known *serviceFacts) (decision, *need) {
 		}
 		d, need := f.newDecision(verdict)
 		if need == nil {
+			d.records, need = f.updatedRecords(d)
+		}
+		if need == nil {
 			d.action, need = rule.write(f, d)
 		}
 		return d, need
@@ -76,12 +92,12 @@ func decide(known *serviceFacts) (decision, *need) {
 
 // newDecision adds to a verdict what the budget and the loop need to know, whichever rule gave it.
 func (f *serviceFacts) newDecision(verdict status.Verdict) (decision, *need) {
-	rollout, need := f.rolloutState()
+	needsSlot, need := f.needsSlot()
 	if need != nil {
 		return decision{}, need
 	}
 	stale, need := f.isStale()
-	return decision{verdict: verdict, rollout: rollout, stale: stale}, need
+	return decision{verdict: verdict, needsSlot: needsSlot, records: f.records, stale: stale}, need
 }
 
 func writeNothing(facts, decision) (action, *need) { return action{}, nil }

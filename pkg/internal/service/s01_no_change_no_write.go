@@ -2,6 +2,8 @@ package service
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -15,6 +17,24 @@ func inSync(f facts) (status.Verdict, *need) {
 		return notApplicable, need
 	}
 	return status.Because(status.MatchesSpec, "%s matches the spec", f.live.Name()), nil
+}
+
+// tagsConflict keeps two services that run one revision from taking turns to tag it.
+func tagsConflict(f facts) (status.Verdict, *need) {
+	if ok, need := f.needsNoRollout(); !ok || f.ObserveOnly {
+		return notApplicable, need
+	}
+	wrong := f.live.WrongTags()
+	for _, other := range f.otherUsers(f.live.ARN) {
+		declared := other.Definition.Tags()
+		for _, key := range slices.Sorted(maps.Keys(wrong)) {
+			if value, ok := declared[key]; ok && value != wrong[key] {
+				return status.Because(status.TagConflict, "%s also runs %s, and declares another value for its tag %q; make the two agree, or give each its own task.family",
+					status.ServiceName(other.Key), f.live.Name(), key), nil
+			}
+		}
+	}
+	return notApplicable, nil
 }
 
 func tagsRefused(f facts) (status.Verdict, *need) {

@@ -52,29 +52,25 @@ func (f facts) sentByAnyCopy(h history.History, j int, base history.Base) (bool,
 	if d.Update != nil || h[:j].JustRestored(d) {
 		return true, nil
 	}
+	if sure, need := f.isSurelyOurRollout(h, j); sure || need != nil {
+		return sure, need
+	}
 	if ours, need := f.isOurRollout(h, j); !ours {
 		return false, need
 	}
+	// Only its age tells someone's rollback to an old revision of ours from its first deployment.
 	r, need := f.revision(d.Revision)
-	if r == nil {
-		return false, need
-	}
-	// Across a gap, someone's rollback to an old revision of ours looks like its first
-	// deployment. Only its age tells them apart.
-	return !h.MayHaveGapBefore(j) || r.RequestedAt.After(base.CreatedAt) || d.CreatedAt.Sub(r.RequestedAt) < time.Minute, nil
+	return r != nil && (r.CreatedAt().After(base.CreatedAt) || d.CreatedAt.Sub(r.CreatedAt()) < time.Minute), need
 }
 
 // baseOf returns what h[i] was built on, or nil if we did not send it. Tags count only
-// together with ECS's history: without that, someone's rollback to a revision of ours
+// together with ECS's history, all the way back: without that, someone's rollback to a revision of ours
 // would look like its first deployment, and we would bring back what they rolled back.
 func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
 	if update := h[i].Update; update != nil {
 		return &update.Base, nil
 	}
-	if h.MayHaveGapBefore(i) {
-		return nil, nil
-	}
-	if ours, need := f.isOurRollout(h, i); !ours {
+	if ours, need := f.isSurelyOurRollout(h, i); !ours {
 		return nil, need
 	}
 	r, need := f.revision(h[i].Revision)

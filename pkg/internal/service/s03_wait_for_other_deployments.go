@@ -10,6 +10,7 @@ import (
 //	someone else's rollout   wait
 //	any rollback             wait, ours included
 //	our own rollout          go ahead: the spec that it was for is gone
+//	another copy's rollout   wait, if it has another spec and we have no newer one
 //	stalled                  go ahead: see [history.LiveService.Stalled]
 func otherDeployment(f facts) (status.Verdict, *need) {
 	ours, need := f.ourRolloutIsInProgress()
@@ -25,10 +26,9 @@ func otherDeployment(f facts) (status.Verdict, *need) {
 }
 
 func (f facts) ourRolloutIsInProgress() (bool, *need) {
-	d, need := f.ourLastRollout()
-	if d == nil || d.Outcome != history.InProgress {
+	h, need := f.historyIfLastMayBeOurs()
+	if h == nil || h.Last().Outcome != history.InProgress || f.isFromOtherCopy(f.live) {
 		return false, need
 	}
-	// Across a gap, someone's rollback to a revision of ours looks like our rollout.
-	return d.Update != nil || !f.knownHistory.MayHaveGapBefore(len(f.knownHistory)-1), nil
+	return f.isSurelyOurRollout(h, len(h)-1)
 }

@@ -43,7 +43,7 @@ func (f facts) failedDeployment(d history.Deployment) status.Verdict {
 	case d.Stalled:
 		code = status.RolloutStalled
 	}
-	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, status.Quote(d.Reason), f.name())
+	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, f.quote(d.Reason), f.name())
 }
 
 // staleRead holds a change while ECS's answers disagree.
@@ -54,14 +54,18 @@ func staleRead(f facts) (status.Verdict, *need) {
 	if stale, need := f.isStale(); !stale {
 		return notApplicable, need
 	}
+	if f.awaitingHistory {
+		return status.Because(status.StaleRead, "ECS's deployment history is denied or incomplete; this goes ahead in a few seconds, with it or without"), nil
+	}
 	return status.Because(status.StaleRead, "ECS's description of the service and its deployment history disagree; this goes ahead when they have caught up"), nil
 }
 
 // isStale reports whether the facts are known to be out of date. That includes ECS's
-// history lacking our last deployment, and so perhaps one that it overwrote.
+// history lacking our last deployment, and so perhaps one that it overwrote, or
+// having just been denied.
 func (f *serviceFacts) isStale() (bool, *need) {
 	switch h := f.knownHistory; {
-	case h.Contradicts(f.service, f.now, f.timeout):
+	case h.Contradicts(f.service, f.now, f.timeout), f.awaitingHistory && !f.Planning:
 		return true, nil
 	case !h.Lags(f.now, f.timeout):
 		return false, nil

@@ -27,7 +27,7 @@ func failedBefore(f facts) (status.Verdict, *need) {
 	}
 	hash := f.live.RequestHash
 	failed, need := f.lastDeploymentOf(hash, history.Failed, h)
-	if need != nil || failed < 0 && !f.live.FailedRequests().Has(hash) && !f.failedRequests.Has(hash) {
+	if need != nil || failed < 0 && !f.isRecorded(f.liveFailure()) {
 		return notApplicable, need
 	}
 	switch succeeded, need := f.lastDeploymentOf(hash, history.Succeeded, h[failed+1:]); {
@@ -56,25 +56,48 @@ func (f facts) lastDeploymentOf(request string, outcome history.Outcome, h histo
 	return -1, nil
 }
 
+// liveFailure returns how it is recorded that the spec failed, with the live images.
+func (f facts) liveFailure() revision.Failure {
+	return revision.FailureOf(f.Spec.Key, f.live.RequestHash)
+}
+
+func (f facts) isRecorded(failure revision.Failure) bool {
+	return f.failedRequests.Has(failure) || revision.FailedRequestsIn(f.live.Tags).Has(failure) || revision.FailedRequestsIn(f.service.Tags).Has(failure)
+}
+
 // recordFailure has the live revision's tags name a request that failed, unless they do.
-func (f facts) recordFailure(hash string) []action {
-	tagged := f.live.FailedRequests()
-	if tagged.Has(hash) {
+func (f facts) recordFailure(failure revision.Failure) []action {
+	tagged := revision.FailedRequestsIn(f.live.Tags)
+	if tagged.Has(failure) {
 		return nil
 	}
-	newestLast := tagged.With(f.failedRequests...).Without(hash).With(hash)
-	return []action{recordInTags(f.live, newestLast.Tags(), "with what failed")}
+	return []action{recordInTags(f.live, tagged.Merge(f.failedRequests).With(failure).Tags(), "with what failed")}
+}
+
+// failedRequestsTag returns the service's tag of failed requests if it has to change, and else no tags.
+func (f facts) failedRequestsTag(d decision) map[string]string {
+	switch tagged := revision.FailedRequestsIn(f.service.Tags); {
+	case isRolloutFailure(d.verdict) && !tagged.Has(f.liveFailure()):
+		return tagged.Merge(f.failedRequests).With(f.liveFailure()).Tags()
+	case len(tagged) > 0 && f.hasRolledOut(d.verdict) && tagged.Has(f.liveFailure()):
+		return tagged.Without(f.liveFailure()).Tags()
+	}
+	return map[string]string{}
+}
+
+func (f facts) hasRolledOut(v status.Verdict) bool {
+	return v.Code == status.MatchesSpec && f.knownHistory.Last().Outcome == history.Succeeded
 }
 
 // rememberFailures keeps what the live revision's tags say has failed, since the next
 // deployer may drop them, and adds what the decision found.
-func (m *Memory) rememberFailures(live *revision.Compared, v status.Verdict) {
-	failed := m.revisions.FailedRequests.With(live.FailedRequests()...)
+func (m *Memory) rememberFailures(f facts, v status.Verdict) {
+	failed := m.revisions.FailedRequests.Merge(revision.FailedRequestsIn(f.live.Tags))
 	switch {
 	case isRolloutFailure(v):
-		failed = failed.With(live.RequestHash)
-	case v.Code == status.MatchesSpec && m.deployments.Observed().Last().Outcome == history.Succeeded:
-		failed = failed.Without(live.RequestHash)
+		failed = failed.With(f.liveFailure())
+	case len(failed) > 0 && f.hasRolledOut(v):
+		failed = failed.Without(f.liveFailure())
 	}
 	m.revisions.FailedRequests = failed
 }
@@ -102,7 +125,7 @@ func (f facts) refusedRequest(id string) status.Verdict {
 
 func (f facts) wasRefused(id string) bool {
 	r, ok := f.refusals[id]
-	return ok && f.now.Sub(r.at) < refusalTTL
+	return ok && f.localNow.Sub(r.at) < refusalTTL
 }
 
 // retryPending reports whether `apply --retry` still has its one try for this service.

@@ -30,8 +30,12 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
-	for _, a := range slices.Concat(abandoned, finished, f.recordOnLiveRevision(d.verdict)) {
-		if !f.wasRefused(a.id) {
+	rolledBack, need := f.deregisterRolledBack(d)
+	if need != nil {
+		return action{}, need
+	}
+	for _, a := range slices.Concat(f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict)) {
+		if runsElsewhere := a.kind == deregisterRevision && len(f.otherUsers(a.arn)) > 0; !runsElsewhere && !f.wasRefused(a.id) {
 			return a, nil
 		}
 	}
@@ -55,7 +59,7 @@ func (f facts) deregisterAbandoned(v status.Verdict) ([]action, *need) {
 		case need != nil:
 			return nil, need
 		case h.Has(arn), changeIsToCome && f.canReuse(r, f.live):
-		case !r.RegisteredByThisProcess() && r.RequestedAt.After(f.FetchedAt): // another copy may be about to deploy it
+		case !r.RegisteredByThisProcess() && r.CreatedAt().After(f.fetchedAt): // another copy may be about to deploy it
 		default:
 			actions = append(actions, deregister(arn, "which was never deployed"))
 		}
@@ -89,7 +93,11 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 	if need != nil || h[:i].Has(h[i].Revision) {
 		return nil, need
 	}
-	if ours, need := f.isOurRollout(h, i); !ours {
+	isOurs := f.isOurRollout
+	if h.IsCutOff() || f.historyIsPartial {
+		isOurs = f.isSurelyOurRollout
+	}
+	if ours, need := isOurs(h, i); !ours {
 		return nil, need
 	}
 	if h[i].Outcome != history.Failed {
@@ -104,8 +112,8 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 	}
 	// The failure is recorded first, since ECS need not describe an INACTIVE revision.
 	a := deregister(r.ARN, "which failed")
-	a.failedRequest = cmp.Or(r.OriginalRequestHash(), r.ContentHash())
-	return append(f.recordFailure(a.failedRequest), a), nil
+	a.failure = new(revision.FailureOf(f.Spec.Key, cmp.Or(r.OriginalRequestHash(), r.ContentHash())))
+	return append(f.recordFailure(*a.failure), a), nil
 }
 
 // recordOnLiveRevision puts what only this process knows into tags, so that a restart or
@@ -115,7 +123,7 @@ func (f facts) recordOnLiveRevision(v status.Verdict) []action {
 		return []action{recordInTags(f.live, tags, "with how ECS stores the spec")}
 	}
 	if isRolloutFailure(v) && !f.live.MatchesSpec && !f.service.PrimaryInProgress() { // a deployer may have dropped the tag
-		return f.recordFailure(f.live.RequestHash)
+		return f.recordFailure(f.liveFailure())
 	}
 	return nil
 }

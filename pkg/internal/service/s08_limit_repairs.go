@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 
@@ -23,6 +24,9 @@ func repairedTooOften(f facts) (status.Verdict, *need) {
 	}
 	if n, need := f.countRepairs(); n < maxRepairs {
 		return notApplicable, need
+	}
+	if f.isFromOtherCopy(f.live) {
+		return status.Because(status.RepairLimitReached, "another ecsreconciler with another spec changed the service again after %d repairs within an hour; stop it, or give both the same source", maxRepairs), nil
 	}
 	return status.Because(status.RepairLimitReached, "%s changed the service again after %d repairs within an hour; stop that writer, or list what it owns in externalFields",
 		cmp.Or(f.live.RegisteredBy, "another writer"), maxRepairs), nil
@@ -51,10 +55,52 @@ func (f facts) countRepairs() (int, *need) {
 }
 
 func (f facts) isRepair(h history.History, i int) (bool, *need) {
-	if r, need := f.ourRolloutOfThisSpec(h, i); r == nil {
+	if ours, need := f.isOurRollout(h, i); !ours || h[i].Outcome == history.Failed {
 		return false, need
 	}
-	return f.ranThisSpec(h[:i])
+	r, need := f.revision(h[i].Revision)
+	if r == nil || !r.MatchesSpec {
+		return false, need
+	}
+	switch undone, need := f.wasUndoneByRestore(h, i); {
+	case undone, need != nil:
+		return false, need
+	case r.UndoesOtherCopy():
+		return true, nil
+	default:
+		return f.ranThisSpec(h[:i])
+	}
+}
+
+// isFromOtherCopy reports whether another copy of us registered r, from another spec, while this
+// process had the spec that it has now. That tells another writer from commits that go back and forth.
+func (f facts) isFromOtherCopy(r *revision.Compared) bool {
+	return r.RegisteredByReconciler && !r.RegisteredByThisProcess() && !r.MatchesSpec && r.CreatedAt().After(f.specSince)
+}
+
+// undoesOtherCopy reports whether the service had this spec, and another copy of us has
+// replaced it since. Only this process can know that, so the next revision's tags will say it.
+func (f facts) undoesOtherCopy() (bool, *need) {
+	h, need := f.fullHistory()
+	if need != nil {
+		return false, need
+	}
+	replaced := false
+	for _, d := range slices.Backward(h) {
+		if !replaced && d.CreatedAt.Before(f.specSince) {
+			break
+		}
+		switch r, need := f.revision(d.Revision); {
+		case need != nil:
+			return false, need
+		case r == nil:
+		case r.MatchesSpec:
+			return replaced, nil
+		default:
+			replaced = replaced || f.isFromOtherCopy(r)
+		}
+	}
+	return false, nil
 }
 
 // ranThisSpec reports whether the service ran this spec, and no other of ours since.

@@ -1,74 +1,97 @@
 package service
 
 import (
-	"slices"
+	"fmt"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 
-// rolledBackByHand is S8: a rollback is a person's decision, and is left alone.
+// S8: a rollback stands until a person decides.
+//
+//	the spec changes at a path that was rolled back     the hold ends
+//	a deployment with the rolled-back change completes  the hold ends
+//	`apply --retry` deploys it                          the hold ends
+//	an image deploy, an unrelated commit, a restart     it stands
+
 func rolledBackByHand(f facts) (status.Verdict, *need) {
 	if f.Retry {
 		return notApplicable, nil
 	}
-	ours, need := f.rolledBackFrom()
-	if ours == nil {
+	r, need := f.lastRollback()
+	if !r.isOpen() {
 		return notApplicable, need
 	}
-	return status.Because(status.ManualRollback, "someone rolled the service back from our %s to %s, so it is left there; "+retryAdvice, ours.Name(), f.live.Name(), f.name()), nil
+	return status.Because(status.ManualRollback, "someone rolled the service back from our %s:%d to %s, so that change is not sent again; "+
+		"change what was rolled back in the spec, or run `ecsreconciler apply --retry %s`", f.live.Family, r.from, f.rollbackTarget(r), f.name()), nil
 }
 
-// rolledBackFrom returns the revision that we deployed for this spec, if someone
-// has since gone back to an older one. R is ours, and a later letter is a higher revision number:
-//
-//	P R P       a rollback
-//	P R S P     a rollback, past CI's later deploy
-//	P R S       an edit
-//	P R Q       an edit: a slow pipeline registered Q first, but it never ran before
-//	P R Q S Q   a rollback, since by then it had
-//	P Q R Q     neither, if R overwrote Q and we put it back
-func (f facts) rolledBackFrom() (*revision.Compared, *need) {
-	h, need := f.fullHistory()
-	if need != nil {
-		return nil, need
-	}
-	// These came before the live revision's last deployment, or its last several in a row.
-	earlier := h[:h.LastIndexOf(f.live.ARN)+1]
-	earlier = earlier[:earlier.LastIndexFunc(func(d history.Deployment) bool { return d.Revision != f.live.ARN })+1]
-	for i, d := range slices.Backward(earlier) {
-		if !ecsapi.IsNewerOrOtherFamily(d.Revision, f.live.ARN) {
-			continue
-		}
-		ours, need := f.ourRolloutOfThisSpec(h, i)
-		if need != nil {
-			return nil, need
-		}
-		// Across a gap we cannot tell whether the live revision ran before, and take it that it did.
-		if ours != nil && (earlier.Has(f.live.ARN) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(f.live.ARN, ours.Base.Revision)) {
-			return ours, nil
-		}
-	}
-	return nil, nil
+func (f facts) rollbackTarget(r rollbackRecord) string {
+	family, _ := ecsapi.SplitRevision(f.live.ARN)
+	return fmt.Sprint(family, ":", r.to)
 }
 
-// ourRolloutOfThisSpec returns h[i]'s revision if we deployed it, it matches the spec,
-// and it neither failed nor was undone by a restore. Otherwise it returns nil.
-func (f facts) ourRolloutOfThisSpec(h history.History, i int) (*revision.Compared, *need) {
-	if h[i].Outcome == history.Failed {
-		return nil, nil
+// lastRollback returns the latest rollback that is on record or in history, and whether it still holds.
+func (f facts) lastRollback() (rollbackRecord, *need) {
+	r := f.records.rollback
+	if f.Spec.Invalid() {
+		return r, nil
 	}
-	if ours, need := f.isOurRollout(h, i); !ours {
-		return nil, need
+	if !f.live.MatchesSpec {
+		switch found, need := f.findRollback(); {
+		case need != nil:
+			return rollbackRecord{}, need
+		case found.isOpen():
+			r = found
+		}
 	}
-	r, need := f.revision(h[i].Revision)
-	if r == nil || !r.MatchesSpec {
-		return nil, need
-	}
-	if undone, need := f.wasUndoneByRestore(h, i); undone || need != nil {
-		return nil, need
+	if r.isOpen() && f.rollbackIsOver(r) {
+		r.state = ended
 	}
 	return r, nil
+}
+
+func (f facts) rollbackIsOver(r rollbackRecord) bool {
+	if !r.change.IsWantedBy(f.Spec, f.live.Revision) {
+		// Specs from before the rollback are no decision about it: they may be out of date.
+		return f.fetchedAfter(r.at)
+	}
+	last := f.knownHistory.Last()
+	return last.Outcome == history.Succeeded && last.Revision == f.live.ARN && r.isBefore(last.CreatedAt) &&
+		(f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
+}
+
+// fetchedAfter reports whether the specs were fetched after t, or nobody has said when they were.
+func (f *serviceFacts) fetchedAfter(t time.Time) bool {
+	return f.FetchedAt.IsZero() || f.fetchedAt.After(t)
+}
+
+// deregisterRolledBack takes our rolled-back revision off the top of its family, where CI would
+// clone it. That waits for the record, since ECS need not describe the revision afterwards.
+func (f facts) deregisterRolledBack(d decision) ([]action, *need) {
+	if !f.mayLeaveRolledBackRevision(d) {
+		return nil, nil
+	}
+	if need := f.requireLatestRevision(f.live.Family); need != nil {
+		return nil, need
+	}
+	r, need := f.revision(f.latest[f.live.Family])
+	if rollback := d.records.rollback; r == nil || !r.RegisteredByReconciler || !r.Active || r.ARN == f.live.ARN ||
+		rollback.isBefore(r.CreatedAt()) || !ecsapi.IsNewerOrOtherFamily(r.ARN, f.rollbackTarget(rollback)) {
+		return nil, need
+	}
+	return []action{deregister(r.ARN, "which someone rolled back")}, nil
+}
+
+func (f facts) mayLeaveRolledBackRevision(d decision) bool {
+	r, tagged := d.records.rollback, recordsIn(f.service.Tags).rollback
+	return r.isOpen() && tagged.isOpen() && !tagged.isBefore(r.at) && !r.at.Equal(f.cleanedUpRollback)
+}
+
+// hasLookedForRolledBackRevision reports whether a pass that ends with d need not be followed by another look.
+func (f facts) hasLookedForRolledBackRevision(d decision) bool {
+	_, read := f.latest[f.live.Family]
+	return read && !d.stale && len(f.service.Deployments) == 1 && f.mayLeaveRolledBackRevision(d)
 }

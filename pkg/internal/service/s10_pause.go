@@ -33,7 +33,7 @@ func (f *serviceFacts) pause() pause {
 	value, tagged := f.service.Tags[PauseTag]
 	value = strings.TrimSpace(value)
 	if until, err := time.Parse(time.RFC3339, value); err == nil {
-		return pause{f.now.Before(until), until}
+		return pause{f.localNow.Before(until), until}
 	}
 	return pause{active: tagged && !strings.EqualFold(value, "false")}
 }

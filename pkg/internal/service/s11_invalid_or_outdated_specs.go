@@ -1,6 +1,7 @@
 package service
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -14,6 +15,16 @@ import (
 // invalidSpec has a broken file make its services invalid, not removed.
 func invalidSpec(f facts) (status.Verdict, *need) {
 	return firstError(status.InvalidSpec, f.Spec.Problems), nil
+}
+
+var validName = regexp.MustCompile(`^[\w-]{1,255}$`)
+
+// readsInvalidSpec reports whether to read a service although its spec is invalid. Its rollout
+// is still followed, and its failure still counts towards a halt, even after a restart. Names
+// that ECS does not take would spoil the call for the whole batch.
+func (job Job) readsInvalidSpec() bool {
+	mayCount := !job.Planning && !job.ObserveOnly && (!job.Memory.checked || job.Memory.records.failure.isOpen())
+	return job.Budget.HadSlot() || mayCount && validName.MatchString(job.Spec.Key.Cluster) && validName.MatchString(job.Spec.Key.Name)
 }
 
 func firstError(code status.Code, problems []spec.Problem) status.Verdict {
@@ -37,8 +48,8 @@ func outdatedSpecs(f facts) (status.Verdict, *need) {
 	}
 	candidates := []string{f.live.ARN}
 	for _, d := range h {
-		// The minute allows for ECS's clock.
-		if d.Outcome != history.Failed && d.CreatedAt.After(f.FetchedAt.Add(-time.Minute)) {
+		// The minute allows for the times in history, which are not exact.
+		if d.Outcome != history.Failed && d.CreatedAt.After(f.fetchedAt.Add(-time.Minute)) {
 			candidates = append(candidates, d.Revision)
 		}
 	}
@@ -47,7 +58,7 @@ func outdatedSpecs(f facts) (status.Verdict, *need) {
 		if need != nil {
 			return notApplicable, need
 		}
-		if r != nil && r.RegisteredByReconciler && !r.RegisteredByThisProcess() && r.RequestedAt.After(f.FetchedAt) && !r.MatchesSpec {
+		if r != nil && r.RegisteredByReconciler && !r.RegisteredByThisProcess() && r.CreatedAt().After(f.fetchedAt) && !r.MatchesSpec {
 			return status.Because(status.OutdatedSpecs, "another ecsreconciler made %s after our specs were fetched; this goes ahead after the next successful fetch, so check the source if it lasts", r.Name()), nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // ECS is the calls that a pass makes. Package reconcile documents them.
@@ -25,6 +26,10 @@ type ECS interface {
 type TargetOptions struct {
 	// ECS is nil for a target that a spec names and the configuration does not.
 	ECS ECS
+	// TagService is nil if the client cannot tag services.
+	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
+	// ClockOffset returns how far ECS's clock is ahead of ours.
+	ClockOffset func() time.Duration
 	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.
 	RolloutTimeout time.Duration
 	// IsSelf recognizes the service that runs this process.
@@ -37,14 +42,27 @@ type TargetOptions struct {
 // A Target is one account and region. It is safe for concurrent use.
 type Target struct {
 	TargetOptions
-	revisions     *revision.Client
-	warnNoHistory sync.Once
+	revisions                        *revision.Client
+	warnNoHistory, warnNoServiceTags sync.Once
 }
 
 // NewTarget returns a Target.
 func NewTarget(opts TargetOptions) *Target {
-	return &Target{TargetOptions: opts, revisions: revision.NewClient(opts.ECS)}
+	t := &Target{TargetOptions: opts}
+	t.revisions = revision.NewClient(opts.ECS, t.now)
+	return t
 }
+
+// now returns the time by ECS's clock. It is the one to compare with any time that ECS gives (S11).
+func (t *Target) now() time.Time { return t.byECSClock(time.Now()) }
+
+func (t *Target) byECSClock(ours time.Time) time.Time { return ours.Add(t.ClockOffset()).Round(0) }
+
+// ExpireTags has the tags of live revisions read again, where they matter.
+func (t *Target) ExpireTags() { t.revisions.ExpireTags() }
+
+// StopManaging is for a service whose spec has been removed.
+func (t *Target) StopManaging(key spec.Key) { t.revisions.Forget(key) }
 
 // StartSweep forgets the reads that the passes of the last sweep shared.
 func (t *Target) StartSweep() { t.revisions.ForgetReads() }
@@ -61,9 +79,7 @@ type Batch struct {
 func (t *Target) Describe(ctx context.Context, jobs []Job) *Batch {
 	b := &Batch{startedAt: time.Now()}
 	for _, job := range jobs {
-		// An invalid spec's names may be none that ECS takes, and would spoil the whole
-		// call. Its rollout, if one is running, is still followed.
-		if t.ECS != nil && (!job.Spec.Invalid() || job.Budget.HadSlot()) {
+		if t.ECS != nil && (!job.Spec.Invalid() || job.readsInvalidSpec()) {
 			b.names = append(b.names, job.Spec.Key.Name)
 		}
 	}

@@ -27,25 +27,34 @@ func (p *pass) act(ctx context.Context, a action) error {
 		err = p.update(ctx, a)
 	case tagRevision:
 		err = p.tag(ctx, a)
+	case tagService:
+		err = p.tagService(ctx, a)
 	case deregisterRevision:
 		err = p.deregister(ctx, a)
 	}
 	p.readiness = p.readiness.afterCall()
+	err = p.facts.hideValues(err)
 
 	kind, refused := status.EventWriteRefused, errors.Is(err, ecsapi.ErrRefused)
 	if a.purpose == forCleanup {
-		kind, refused = status.EventCleanupRefused, refused || errors.Is(err, ecsapi.ErrDenied)
+		kind, refused = status.EventCleanupRefused, refused || ecsapi.LacksPermission(err)
 	}
 	if !refused {
 		return err
 	}
 	p.memory.refuse(a.id, refusal{err.Error(), time.Now()})
+	if a.kind == tagService {
+		p.target.warnNoServiceTags.Do(func() {
+			p.log().Warn("cannot tag the service, so after a restart a rollback by hand or a failure is known only from history and revisions", zap.Error(err))
+		})
+		return nil
+	}
 	p.report(kind, p.details(a.arn, a.changes()), err.Error())
 	return nil
 }
 
 func (p *pass) register(ctx context.Context, a action) error {
-	r, rewritten, err := p.memory.revisions.Register(ctx, revision.Registration{Spec: p.Spec, Commit: p.Commit, From: a.from, Base: a.base})
+	r, rewritten, err := p.memory.revisions.Register(ctx, revision.Registration{Spec: p.Spec, Commit: p.Commit, From: a.from, Base: a.base, UndoesOtherCopy: a.undoesOtherCopy})
 	if err != nil {
 		return err
 	}
@@ -59,7 +68,7 @@ func (p *pass) register(ctx context.Context, a action) error {
 }
 
 func (p *pass) update(ctx context.Context, a action) error {
-	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.purpose == forRestore, SentAt: time.Now()}
+	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.purpose == forRestore, SentAt: p.target.now()}
 	reply, err := p.target.ECS.Update(ctx, p.service, a.arn)
 	p.readiness = noQuota
 	if err != nil && !ecsapi.MayHaveTakenEffect(err) {
@@ -78,6 +87,9 @@ func (p *pass) update(ctx context.Context, a action) error {
 	}
 	if !sent.Restore {
 		p.memory.unfinishedRollout, p.result.RollingOut = &startedRollout{a.arn, details}, true
+		if rollback := &p.memory.records.rollback; p.Retry && a.purpose == forRollout && rollback.isOpen() {
+			rollback.state = retried
+		}
 	}
 	return err
 }
@@ -93,7 +105,8 @@ func (p *pass) observeReply(reply *ecsapi.Service, sent history.Update) {
 	}
 	sent.DeploymentID = service.Primary().ID
 	p.memory.deployments.Sent(sent)
-	p.memory.observe(service, p.describedAt)
+	p.noteService(service)
+	p.memory.observe(service, p.target.now())
 	p.reportRolloutResult(p.memory.deployments.History(service, p.notBefore)) // of the rollout that this one replaces
 }
 
@@ -106,13 +119,27 @@ func (p *pass) tag(ctx context.Context, a action) error {
 	return nil
 }
 
+func (p *pass) tagService(ctx context.Context, a action) error {
+	if err := p.target.TagService(ctx, p.service, a.tags); err != nil {
+		return err
+	}
+	tagged := *p.service
+	tagged.Tags = map[string]string{}
+	maps.Copy(tagged.Tags, p.service.Tags)
+	maps.Copy(tagged.Tags, a.tags)
+	p.service = &tagged
+	p.report(status.EventServiceTagged, p.details("", nil), "tagged the service with "+status.List(slices.Collect(maps.Keys(a.tags))))
+	return nil
+}
+
 func (p *pass) deregister(ctx context.Context, a action) error {
-	if a.failedRequest != "" {
-		p.memory.revisions.MarkFailed(a.failedRequest)
+	if store := p.memory.revisions; a.failure != nil {
+		store.FailedRequests = store.FailedRequests.With(*a.failure)
 	}
 	if err := p.memory.revisions.Deregister(ctx, a.arn); err != nil {
 		return err
 	}
+	maps.DeleteFunc(p.latest, func(_, arn string) bool { return arn == a.arn })
 	details := p.details(a.arn, nil)
 	p.report(status.EventRevisionDeregistered, details, fmt.Sprintf("deregistered %s, %s", details.Revision, a.why))
 	return nil

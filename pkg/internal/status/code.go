@@ -38,12 +38,14 @@ const (
 
 	ManualRollback     Code = "ManualRollback"
 	RepairLimitReached Code = "RepairLimitReached"
+	TagConflict        Code = "TagConflict"
 
 	StaleRead            Code = "StaleRead"
 	OutdatedSpecs        Code = "OutdatedSpecs"
 	WaitingForRollback   Code = "WaitingForRollback"
 	WaitingForDeployment Code = "WaitingForDeployment"
 	HeldByHalt           Code = "HeldByHalt"
+	HeldUntilCompared    Code = "HeldUntilCompared"
 	HeldByLimit          Code = "HeldByLimit"
 	HeldUntilLast        Code = "HeldUntilLast"
 
@@ -62,8 +64,8 @@ var stateOf = byCode(map[State][]Code{
 	Failed:      {RolloutFailed, RolloutStalled, RollingBack, RolledBack, FailedBefore, RequestRefused, RestoreRefused},
 	RollingOut:  {RolloutInProgress, DeploymentNotListed},
 	InSync:      {MatchesSpec},
-	Contested:   {ManualRollback, RepairLimitReached},
-	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByLimit, HeldUntilLast},
+	Contested:   {ManualRollback, RepairLimitReached, TagConflict},
+	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldUntilCompared, HeldByLimit, HeldUntilLast},
 	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ChangePending},
 })
 

@@ -45,6 +45,7 @@ const (
 	EventRevisionRewritten    EventKind = "revision.rewritten"
 	EventRevisionTagged       EventKind = "revision.tagged"
 	EventRevisionDeregistered EventKind = "revision.deregistered"
+	EventServiceTagged        EventKind = "service.tagged"
 	EventRolloutStarted       EventKind = "rollout.started"
 	EventRolloutSucceeded     EventKind = "rollout.succeeded"
 	EventRolloutFailed        EventKind = "rollout.failed"

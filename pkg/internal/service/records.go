@@ -1,0 +1,143 @@
+package service
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+)
+
+// A rollback by hand (S8) and a failure (S9) must be known for longer than history shows
+// them. So each is kept in memory, and in a tag on the service if we may tag that.
+// Later releases must read these as this one writes them:
+//
+//	rollback      2026-01-02T03:04:05.678Z open 12 11 <change>   from revision 12 to 11
+//	last-failure  2026-01-02T03:04:05.678Z open
+//
+// A record that has ended stays, or history would bring it back.
+const (
+	tagRollback    = revision.TagPrefix + "rollback"
+	tagLastFailure = revision.TagPrefix + "last-failure"
+)
+
+// sameMoment is how far apart ECS's two APIs may put one deployment.
+const sameMoment = 500 * time.Millisecond
+
+// records are the latest of each kind.
+type records struct {
+	rollback rollbackRecord
+	failure  record
+}
+
+// A record is zero if there is none.
+type record struct {
+	at    time.Time
+	state recordState
+}
+
+type recordState string
+
+const (
+	open  recordState = "open"
+	ended recordState = "ended"
+	// retried is ended by `apply --retry`.
+	retried recordState = "retried"
+)
+
+type rollbackRecord struct {
+	record
+	// from and to are revision numbers.
+	from, to int
+	change   revision.RolledBackChange
+}
+
+func (r record) isOpen() bool { return r.state == open }
+
+// isBefore reports whether t is that of something later than what r is about.
+func (r record) isBefore(t time.Time) bool { return t.Sub(r.at) > sameMoment }
+
+// givesWayTo reports whether a tag tells this process something new. That another copy
+// has ended a record does not, since that copy may have another spec.
+func (r record) givesWayTo(tagged record) bool {
+	return r.isBefore(tagged.at) || tagged.state == retried && !tagged.isBefore(r.at)
+}
+
+// isNewsTo reports whether a tag has yet to say what r does. A record in a tag never opens
+// again, so two copies that disagree do not take turns writing it.
+func (r record) isNewsTo(tagged record) bool {
+	return tagged.isBefore(r.at) || tagged.isOpen() && !r.isOpen() && !r.isBefore(tagged.at)
+}
+
+func (r records) merge(tagged records) records {
+	if r.rollback.givesWayTo(tagged.rollback.record) {
+		r.rollback = tagged.rollback
+	}
+	if r.failure.givesWayTo(tagged.failure) {
+		r.failure = tagged.failure
+	}
+	return r
+}
+
+// recordsIn reads a service's tags. One that makes no sense is no record.
+func recordsIn(tags map[string]string) records {
+	var r records
+	r.failure, _ = parseRecord(tags[tagLastFailure])
+	var rest string
+	if r.rollback.record, rest = parseRecord(tags[tagRollback]); r.rollback.isOpen() {
+		if _, err := fmt.Sscan(rest, &r.rollback.from, &r.rollback.to, &r.rollback.change); err != nil {
+			r.rollback = rollbackRecord{}
+		}
+	}
+	return r
+}
+
+func parseRecord(value string) (r record, rest string) {
+	when, rest, _ := strings.Cut(value, " ")
+	state, rest, _ := strings.Cut(rest, " ")
+	at, err := time.Parse(time.RFC3339, when)
+	if err != nil {
+		return record{}, ""
+	}
+	return record{at, recordState(state)}, rest
+}
+
+func (r record) String() string { return revision.TimeTagValue(r.at) + " " + string(r.state) }
+
+func (r rollbackRecord) String() string {
+	if !r.isOpen() {
+		return r.record.String()
+	}
+	return fmt.Sprint(r.record, " ", r.from, " ", r.to, " ", r.change)
+}
+
+// updatedRecords returns the records with what the facts and a decision so far add to them.
+func (f facts) updatedRecords(d decision) (records, *need) {
+	if !f.enforced() {
+		return f.records, nil
+	}
+	rollback, need := f.lastRollback()
+	if need != nil {
+		return records{}, need
+	}
+	if (d.stale || f.historyIsPartial) && !rollback.at.Equal(f.records.rollback.at) {
+		rollback = f.records.rollback // it holds for now, but a full history may explain it otherwise
+	}
+	failure, need := f.lastFailure(d)
+	return records{rollback, failure}, need
+}
+
+// recordOnService returns the write that brings the service's tags up to date, if one is called for.
+func (f facts) recordOnService(d decision) []action {
+	tags, tagged := f.failedRequestsTag(d), recordsIn(f.service.Tags)
+	if d.records.rollback.isNewsTo(tagged.rollback.record) {
+		tags[tagRollback] = d.records.rollback.String()
+	}
+	if d.records.failure.isNewsTo(tagged.failure) {
+		tags[tagLastFailure] = d.records.failure.String()
+	}
+	if len(tags) == 0 || !f.canTagService {
+		return nil
+	}
+	return []action{{kind: tagService, purpose: forCleanup, tags: tags, id: "tag the service"}}
+}

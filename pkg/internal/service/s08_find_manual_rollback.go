@@ -1,0 +1,103 @@
+package service
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+)
+
+// findRollback looks in history for a rollback that is not on record yet, and that nothing
+// since has settled. It returns the zero record if there is none.
+func (f facts) findRollback() (rollbackRecord, *need) {
+	h, need := f.fullHistory()
+	if need != nil {
+		return rollbackRecord{}, need
+	}
+	for j, d := range slices.Backward(h) {
+		if !f.records.rollback.isBefore(d.CreatedAt) || f.wasInSyncAfter(d) {
+			break
+		}
+		ours, need := f.rolledBackFrom(h, j)
+		if need != nil {
+			return rollbackRecord{}, need
+		}
+		if ours == nil {
+			continue
+		}
+		if settled, need := f.isSettledSince(h, j); settled || need != nil {
+			return rollbackRecord{}, need
+		}
+		target, need := f.revision(d.Revision)
+		if need != nil {
+			return rollbackRecord{}, need
+		}
+		if change := revision.NewRolledBackChange(f.Spec, ours, cmp.Or(target, f.live).Revision); change != "" {
+			_, from := ecsapi.SplitRevision(ours.ARN)
+			_, to := ecsapi.SplitRevision(d.Revision)
+			return rollbackRecord{record{d.CreatedAt, open}, from, to, change}, nil
+		}
+	}
+	return rollbackRecord{}, nil
+}
+
+// wasInSyncAfter reports whether d was the last deployment when this process last saw the service in sync.
+func (f *serviceFacts) wasInSyncAfter(d history.Deployment) bool {
+	return d.Key != history.Key{} && d.Key == f.lastInSync
+}
+
+// rolledBackFrom returns our latest revision that h[j] went back from, if h[j] is a rollback.
+// R is ours, and a later letter is a higher revision number:
+//
+//	P R P          a rollback
+//	P R S P        a rollback, past CI's later deploy
+//	P R S          an edit
+//	P R Q          an edit: a slow pipeline registered Q first, but it never ran before
+//	P R Q S Q      a rollback, since by then it had
+//	P Q R Q        neither, if R overwrote Q and we put it back
+//	P R(failed) P  a rollback, unless ECS had already gone back by itself
+func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *need) {
+	target := h[j].Revision
+	if j == 0 || h[j-1].Revision == target || h[j].Update != nil && !h[j].Update.Restore {
+		return nil, nil
+	}
+	for i, d := range slices.Backward(h[:j]) {
+		if !ecsapi.IsNewerOrOtherFamily(d.Revision, target) || d.Outcome == history.Failed && !d.Stalled && f.service.Rollback {
+			continue
+		}
+		ours, need := f.revision(d.Revision)
+		if need != nil {
+			return nil, need
+		}
+		if ours == nil || !ours.RegisteredByReconciler {
+			continue
+		}
+		// Across a gap we cannot tell whether the target ran before, and take it that it did.
+		ranBefore := h[:j].Has(target) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(target, ours.Base.Revision)
+		if undone, need := f.wasUndoneByRestore(h, i); need != nil || ranBefore && !undone {
+			return ours, need
+		}
+	}
+	return nil, nil
+}
+
+// isSettledSince reports whether the service has run the spec since h[j], or we have rolled one out.
+func (f facts) isSettledSince(h history.History, j int) (bool, *need) {
+	for i := j + 1; i < len(h); i++ {
+		matches, need := f.matchesSpec(h[i].Revision)
+		if need != nil || matches && h[i].Outcome == history.Succeeded {
+			return true, need
+		}
+		ours, need := f.isOurRollout(h, i)
+		if need != nil {
+			return false, need
+		}
+		// One that overwrote the rollback is about to be undone, or has been.
+		if overwritten, need := f.overwrittenBy(h, i); need != nil || ours && overwritten == nil {
+			return true, need
+		}
+	}
+	return false, nil
+}

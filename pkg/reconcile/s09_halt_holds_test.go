@@ -1,0 +1,135 @@
+package reconcile_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS9AHaltHolds(t *testing.T) {
+	// halted has a bad commit fail on the last two of six services, so that no order of reading favours them.
+	halted := func(w *world) (failed, others []string) {
+		w.Helper()
+		w.opts.Rollouts = reconcile.Rollouts{MaxConcurrent: 2, HaltAfterFailures: 2}
+		names := w.fleet(6)
+		others, failed = names[:4], names[4:]
+		w.commitAll(failed, "broken")
+		w.start()
+		w.wait(settled)
+		w.commitAll(others, "broken")
+		w.wait(settled)
+		return failed, others
+	}
+	holds := func(w *world, others []string) {
+		w.Helper()
+		w.wait(10 * time.Minute)
+		w.equal("rollouts on the others", len(w.rollouts(others)), 0)
+	}
+	deployImage := func(w *world, name string) {
+		w.must(second(w.sim.Deploy("ci", "prod", name, ecssim.Deploy{Edit: ecssim.Edit{Image: "app:2", DropTags: true}})))
+	}
+	setTypo := func(w *world, names []string, from, to string) {
+		daemon := w.daemon
+		w.daemon = nil
+		for _, name := range names {
+			w.write(name, strings.Replace(w.files[name], from, to, 1))
+		}
+		w.daemon = daemon
+	}
+	tell(t, underBothPolicies([]story{
+		{name: "an image deploy earns one service another try", tell: func(w *world) {
+			failed, others := halted(w)
+			deployImage(w, failed[0])
+			holds(w, others)
+			w.equal("deployments: ours, CI's and ours", len(w.rollouts(failed[:1])), 3)
+		}},
+		{name: "with restarts at each step", tell: func(w *world) {
+			failed, others := halted(w)
+			deployImage(w, failed[0])
+			for range 10 {
+				w.start()
+				w.wait(20 * time.Second)
+			}
+			holds(w, others)
+		}},
+		{name: "so does another bad spec", tell: func(w *world) {
+			failed, others := halted(w)
+			w.kill()
+			w.commitAll(failed, "broken2")
+			w.start()
+			holds(w, others)
+			w.equal("tries", len(w.rollouts(failed)), 4)
+		}},
+		{name: "after a restart with a typo in every spec", tell: func(w *world) {
+			failed, others := halted(w)
+			all := slices.Concat(others, failed)
+			setTypo(w, all, "memory", "memroy")
+			w.start()
+			w.wait(settled)
+			setTypo(w, all, "memroy", "memory")
+			w.fetch(w.daemon)
+			holds(w, others)
+		}},
+		{name: "or in only those that failed", tell: func(w *world) {
+			failed, others := halted(w)
+			setTypo(w, failed, "memory", "memroy")
+			w.start()
+			holds(w, others)
+		}},
+		{name: "when the services appear after the start", tell: func(w *world) {
+			_, others := halted(w)
+			files := w.files
+			w.files = map[string]string{"web": files["web"]}
+			w.start()
+			w.wait(settled)
+			w.mu.Lock()
+			w.files = files
+			w.mu.Unlock()
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "DescribeTaskDefinition" && !slices.Contains(others, r.Family) {
+					return ecssim.Fault{Delay: 10 * time.Second}
+				}
+				return ecssim.Fault{}
+			})
+			holds(w, others)
+		}},
+		{name: "while one that failed cannot be read, in the daemon and in an apply", tell: func(w *world) {
+			failed, others := halted(w)
+			unreadableFor := func(d time.Duration) {
+				until := time.Now().Add(d)
+				w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+					if slices.Contains(r.Services, failed[0]) && time.Now().Before(until) {
+						return ecssim.Fault{Kind: ecssim.Deny}
+					}
+					return ecssim.Fault{}
+				})
+			}
+			unreadableFor(5 * time.Minute)
+			w.start()
+			holds(w, others)
+			w.kill()
+			unreadableFor(5 * time.Minute)
+			w.shows(w.apply(reconcile.ApplyOptions{}), others[0], reconcile.CodeHeldByHalt)
+		}},
+		{name: "until a service is no longer enforced", tell: func(w *world) {
+			failed, others := halted(w)
+			w.commit(failed[0], "broken", "mode: observe")
+			w.wait(time.Minute)
+			w.equal("rollouts on the others", len(w.rollouts(others)), 2)
+		}},
+		{name: "a revert ends it, for the next process too", tell: func(w *world) {
+			failed, others := halted(w)
+			w.commitAll(slices.Concat(failed, others), "old")
+			w.wait(settled)
+			w.kill()
+			for _, name := range slices.Concat(failed, others) {
+				w.commit(name, "old", "task: {cpu: 512}")
+			}
+			w.shows(w.plan(), others[0], reconcile.CodeChangePending)
+		}},
+	}))
+}
