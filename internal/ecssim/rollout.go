@@ -268,5 +268,5 @@ func (svc *service) rollBack(target int, at time.Time) {
 func (svc *service) log(at time.Time, message string) {
 	id := fmt.Sprintf("%08x-0000-4000-8000-%012x", svc.rand.Uint32(), svc.rand.Uint64N(1<<48))
 	svc.events = append(svc.events, event{id, svc.opts.onWire(at), "(service " + svc.spec.Name + ") " + message})
-	svc.events = svc.events[max(0, len(svc.events)-maxEvents):]
+	svc.events = svc.events[max(0, len(svc.events)-cmp.Or(svc.opts.MaxEvents, maxEvents)):]
 }

@@ -60,6 +60,9 @@ type Options struct {
 	Fault func(Request) Fault
 	After func(Call)
 
+	// MaxEvents is how many events a service keeps; default 100, as ECS does. Fewer make its description cheaper.
+	MaxEvents int
+
 	// NoCallLog leaves [Sim.Calls] empty, to save memory. Counts are still kept.
 	NoCallLog bool
 }
