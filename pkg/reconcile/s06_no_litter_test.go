@@ -48,6 +48,34 @@ func TestS6NoLitter(t *testing.T) {
 			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
 			w.equal("revisions", len(w.sim.Revisions("web")), 2)
 		}},
+		{name: "and that ECS stores with an unknown default", ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
+			w.always("RegisterTaskDefinition", ecssim.Fault{Kind: ecssim.LateServerError, Delay: 8 * time.Second})
+			w.commit("web", "new")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.equal("revisions", len(w.sim.Revisions("web")), 2)
+		}},
+		{name: "an unknown default behind a lost reply restarts nothing", ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: func(w *world) {
+			w.always("RegisterTaskDefinition", ecssim.Fault{Kind: ecssim.LostReply})
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.wrote("Register web:2", "Deregister web:2", "Tag web:1")
+		}},
+		{name: "a lost reply's revision is found behind CI's clone of it, which is left alone", tell: func(w *world) {
+			w.before("RegisterTaskDefinition", func() ecssim.Fault {
+				time.AfterFunc(100*time.Millisecond, func() { w.must(second(w.sim.Clone("ci", "web:2", ecssim.Edit{Image: "app:2"}))) })
+				return ecssim.Fault{Kind: ecssim.LostReply}
+			})
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{})
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "a failed revision is cleared away after a crash and a revert", tell: func(w *world) {
+			w.commit("web", "broken")
+			w.crashAfter("TagResource")
+			w.wait(settled)
+			w.commit("web", "old")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.wrote("Register web:2", "Update web:2", "Tag web", "Tag web:1", "Deregister web:2", "Tag web")
+		}},
 		{name: "an expired token does not shelve a clean-up", tell: func(w *world) {
 			w.before("DeregisterTaskDefinition", func() ecssim.Fault { return ecssim.Fault{Kind: ecssim.ExpiredToken} })
 			w.commit("web", "broken")

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // S6: no litter. The store tracks the revisions of ours that may have to be deployed
@@ -20,57 +20,55 @@ func (s *Store) DropUndeployed(drop func(arn string) bool) {
 	s.undeployed = slices.DeleteFunc(s.undeployed, drop)
 }
 
-// lateRegistration is how long after our request ECS may yet register it, if it has not answered.
-const lateRegistration = time.Minute
-
-// An unconfirmedRegistration is one whose reply was lost, or was a server error.
-type unconfirmedRegistration struct {
-	family, requestHash string
-	// requestedAt is the value of its tag, and failedAt is by our clock.
-	requestedAt string
-	failedAt    time.Time
+// Latest is what a read of a family found.
+type Latest struct {
+	// ARN is that of its latest ACTIVE revision, or "".
+	ARN string
+	// Confirmed is a revision that turned out to have come of a request of this process, or
+	// nil. Rewritten is as [Store.Register] would have returned it.
+	Confirmed *Revision
+	Rewritten []taskdef.Change
 }
 
-// made reports whether r came of u. That ECS was slow to register it does not count against it.
-func (u unconfirmedRegistration) made(r *Revision) bool {
-	return r.Tags[tagRequestedAt] == u.requestedAt && r.CreatedAt().Sub(r.RequestedAt) < lateRegistration && r.hasTaggedContent()
-}
-
-// UnconfirmedFamily returns the family of a registration that may or may not have made
-// a revision, or "". [Store.ReadLatest] finds out.
-func (s *Store) UnconfirmedFamily() string {
-	if len(s.unconfirmed) == 0 {
-		return ""
-	}
-	return s.unconfirmed[0].family
-}
-
-// ReadLatest returns the ARN of a family's latest revision, or "". If that is ours and was
-// never deployed, a crash or a lost reply left it there, and it joins the undeployed ones.
-func (s *Store) ReadLatest(ctx context.Context, family string, wasDeployed func(arn string) bool) (string, error) {
+// ReadLatest reads a family's latest revision. If that is ours and was never deployed, a crash
+// left it there. It joins the undeployed ones, as does any that a lost reply left.
+func (s *Store) ReadLatest(ctx context.Context, family string, wasDeployed func(arn string) bool) (Latest, error) {
 	described, at, err := s.client.read(ctx, family)
 	if err != nil && !errors.Is(err, ecsapi.ErrNotFound) {
-		return "", err
+		return Latest{}, err
 	}
-	var r *Revision
+	var latest Latest
 	if described != nil {
+		latest.ARN = described.ARN
 		s.put(described.ARN, identify(described, s.key), at)
-		r = s.Get(described.ARN)
 	}
-	s.unconfirmed = slices.DeleteFunc(s.unconfirmed, func(u unconfirmedRegistration) bool {
-		if r == nil || !u.made(r) {
-			return u.family == family && at.Sub(u.failedAt) >= lateRegistration
+	for i, u := range slices.Backward(s.unconfirmed) {
+		if u.family != family {
+			continue
 		}
-		r.sentHash = u.requestHash
-		return true
-	})
-	if r == nil {
-		return "", nil
+		r, err := s.findUnconfirmed(ctx, u, latest.ARN)
+		if err != nil {
+			return latest, err
+		}
+		if r != nil {
+			r.sentHash = u.requestHash
+			latest.Confirmed, latest.Rewritten = r, s.learnStoredForm(r, u.sent, u.specHash)
+			s.addUndeployed(r, wasDeployed)
+		}
+		if r != nil || at.Sub(u.failedAt) >= lateRegistration {
+			s.unconfirmed = slices.Delete(s.unconfirmed, i, i+1)
+		}
 	}
-	if (r.RegisteredByReconciler || r.RegisteredByThisProcess()) && r.Active && !wasDeployed(r.ARN) && !slices.Contains(s.undeployed, r.ARN) {
+	if r := s.Get(latest.ARN); r != nil && (r.RegisteredByReconciler || r.RegisteredByThisProcess()) {
+		s.addUndeployed(r, wasDeployed)
+	}
+	return latest, nil
+}
+
+func (s *Store) addUndeployed(r *Revision, wasDeployed func(arn string) bool) {
+	if r.Active && !wasDeployed(r.ARN) && !slices.Contains(s.undeployed, r.ARN) {
 		s.undeployed = append(s.undeployed, r.ARN)
 	}
-	return r.ARN, nil
 }
 
 // IsOursAndActive reports whether a revision is cached, ours and not yet deregistered.

@@ -31,6 +31,8 @@ type Store struct {
 	// undeployed are the revisions of ours that have not been seen in a deployment.
 	undeployed  []string
 	unconfirmed []unconfirmedRegistration
+	// newest is the ARN of the highest revision that it has heard of.
+	newest string
 }
 
 // A Read is what ECS answered when it was asked for a revision.
@@ -79,6 +81,7 @@ func (s *Store) put(arn string, r *Revision, at time.Time) {
 		r = known.updatedBy(r)
 	}
 	s.reads[arn] = Read{r, at}
+	s.noteRevision(arn)
 }
 
 // updatedBy returns r after a later read. Only its status and tags can have changed:

@@ -31,18 +31,24 @@ func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []tas
 	s.clearFailed(in.From)
 	tags := s.newTags(in, request, specHash)
 
+	var requestedAt time.Time
 	described, err := s.client.ecs.Register(ctx, request, func() map[string]string {
-		tags[tagRequestedAt] = TimeTagValue(s.client.now())
+		requestedAt = s.client.now()
+		tags[tagRequestedAt] = TimeTagValue(requestedAt)
 		return tags
 	})
 	if ecsapi.MayHaveTakenEffect(err) {
-		s.unconfirmed = append(s.unconfirmed, unconfirmedRegistration{in.From.Family, in.From.RequestHash, tags[tagRequestedAt], time.Now()})
+		s.unconfirmed = append(s.unconfirmed, unconfirmedRegistration{
+			family: in.From.Family, requestHash: in.From.RequestHash, specHash: specHash, sent: sent,
+			after: s.highestKnown(in.From.Family), requestedAt: requestedAt, failedAt: time.Now(),
+		})
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	r := identify(described, s.key)
 	r.sentHash = in.From.RequestHash
+	s.noteRevision(r.ARN)
 	s.reads[r.ARN], s.undeployed = Read{r, time.Now()}, append(s.undeployed, r.ARN)
 	return r, s.learnStoredForm(r, sent, specHash), nil
 }

@@ -96,8 +96,9 @@ func (p *pass) read(ctx context.Context, n need) error {
 	case n.history:
 		return p.readHistory(ctx, p.facts.service)
 	case n.family != "":
-		arn, err := p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
-		p.latest[n.family] = arn
+		latest, err := p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
+		p.latest[n.family] = latest.ARN
+		p.reportRewritten(latest.Confirmed, latest.Rewritten)
 		return err
 	default:
 		return p.memory.revisions.Read(ctx, n.revision, !p.notBefore.IsZero())

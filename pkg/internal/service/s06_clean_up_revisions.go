@@ -26,6 +26,9 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
+	if need := f.requireFailedRevisions(d); need != nil {
+		return action{}, need
+	}
 	finished, need := f.deregisterFailedOrUndone()
 	if need != nil {
 		return action{}, need
@@ -34,7 +37,11 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
-	for _, a := range slices.Concat(f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict)) {
+	actions := slices.Concat(f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict))
+	if d.inSync() { // the record of a failure ends last, since it tells the next process to clean up
+		actions = slices.Concat(finished, actions)
+	}
+	for _, a := range actions {
 		if runsElsewhere := a.kind == deregisterRevision && len(f.otherUsers(a.arn)) > 0; !runsElsewhere && !f.wasRefused(a.id) {
 			return a, nil
 		}
@@ -65,6 +72,19 @@ func (f facts) deregisterAbandoned(v status.Verdict) ([]action, *need) {
 		}
 	}
 	return actions, nil
+}
+
+// requireFailedRevisions is for a process that finds a service in sync, with a failure still on
+// record. The spec was reverted, perhaps before anyone could clear the failed revision away.
+func (f facts) requireFailedRevisions(d decision) *need {
+	if !d.inSync() || !recordsIn(f.service.Tags).failure.isOpen() {
+		return nil
+	}
+	h, need := f.fullHistory()
+	if i := h.LastIndexFunc(func(d history.Deployment) bool { return d.Outcome == history.Failed }); i >= 0 {
+		_, need = f.revision(h[i].Revision)
+	}
+	return need
 }
 
 // deregisterFailedOrUndone is for our revisions that the service has left behind. To save

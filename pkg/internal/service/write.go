@@ -14,6 +14,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // act carries out an action. A refusal is no error: it is remembered, and the next
@@ -59,12 +60,17 @@ func (p *pass) register(ctx context.Context, a action) error {
 		return err
 	}
 	p.report(status.EventRevisionRegistered, p.details(r.ARN, a.changes()), "registered "+r.Name(), status.ChangesField(a.changes()))
+	p.reportRewritten(r, rewritten)
+	return nil
+}
+
+// reportRewritten reports a normalization gap, if r showed one.
+func (p *pass) reportRewritten(r *revision.Revision, rewritten []taskdef.Change) {
 	if len(rewritten) > 0 {
 		details := p.details(r.ARN, rewritten)
 		p.log().Warn("ECS rewrote the request in a way that is not known; comparing with its form from now on, but please report these paths", zap.Strings("paths", details.Paths))
 		p.report(status.EventRevisionRewritten, details, "found a normalization gap at "+status.List(details.Paths))
 	}
-	return nil
 }
 
 func (p *pass) update(ctx context.Context, a action) error {
