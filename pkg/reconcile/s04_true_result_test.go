@@ -119,6 +119,37 @@ func TestS4TheResultIsTrue(t *testing.T) {
 			w.wait(timeout + settled)
 			w.is(reconcile.CodeRolloutStalled, "web:2")
 		}},
+		{name: "a clone of our rollout is not in sync while history is denied for a moment", service: noRollback, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.ci("app:2")
+			w.wait(settled)
+			w.before("ListServiceDeployments", func() ecssim.Fault { return ecssim.Fault{Kind: ecssim.Deny} })
+			w.start()
+			w.wait(500 * time.Millisecond)
+			w.is(reconcile.CodeStaleRead)
+			w.wait(5 * time.Second)
+			w.is(reconcile.CodeRolloutFailed, "web:3")
+		}},
+		{name: "a clone of a revision that we deregistered is followed", service: unguarded, ecs: ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: func(w *world) {
+			w.deployed()
+			w.commit("web", "broken")
+			w.wait(10 * time.Second)
+			w.must(second(w.sim.Clone("ci", "web:3", ecssim.Edit{Image: "app:2"})))
+			w.pointAt("web:2")
+			w.wait(40 * time.Second)
+			w.must(w.sim.Deregister("ci", "web:3"))
+			w.pointAt("web:4")
+			w.wait(time.Minute)
+			w.is(reconcile.CodeRolloutInProgress, "web:4")
+		}},
+		{name: "CI's stalled image is not our failure, with neither rolloutState nor history", service: classicLB, ecs: ecssim.Options{History: ecssim.HistoryMissing}, tell: func(w *world) {
+			w.deployed()
+			w.kill()
+			w.ci("app:broken")
+			w.wait(timeout + settled)
+			w.shows(w.plan(), "web", reconcile.CodeMatchesSpec)
+		}},
 		{name: "a restart takes up our rollout", tell: func(w *world) {
 			w.commit("web", "new")
 			w.shows(w.apply(reconcile.ApplyOptions{NoWait: true}), "web", reconcile.CodeRolloutInProgress)

@@ -63,6 +63,13 @@ func (s LiveService) PrimaryInProgress() bool {
 	return len(s.Deployments) > 1
 }
 
+// hasCompletedWithoutState is for a deployment that has been replaced, and has no rolloutState.
+// It had completed if it has all its tasks, and those before it are gone.
+func (s LiveService) hasCompletedWithoutState(d ecsapi.Deployment) bool {
+	hasEarlier := slices.ContainsFunc(s.Deployments, func(other ecsapi.Deployment) bool { return other.CreatedAt.Before(d.CreatedAt) })
+	return d.State == "" && d.Running >= max(s.DesiredCount, 1) && !hasEarlier
+}
+
 // primaryIsRollbackTarget reports whether the primary is an older deployment that
 // ECS is going back to. The one that failed may be unlisted by then.
 func (s LiveService) primaryIsRollbackTarget() bool {

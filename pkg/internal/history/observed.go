@@ -54,6 +54,8 @@ func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now 
 		d.setOutcome(Failed, listed.Reason)
 	case listed.State == stateCompleted, isPrimary && (!s.PrimaryInProgress() || s.primaryIsRollbackTarget()):
 		d.setOutcome(Succeeded, "")
+	case !isPrimary && s.hasCompletedWithoutState(listed):
+		d.setOutcome(Succeeded, "")
 	case isPrimary && d.Outcome == InProgress && s.Stalled(now, timeout):
 		d.setStalled(fmt.Sprintf("it stalled with %d of %d tasks running after %s", listed.Running, s.DesiredCount, timeout))
 	case isPrimary && d.Stalled && d.progress != nil && now.Before(d.progress.stallsAt): // it has moved again

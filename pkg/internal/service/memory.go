@@ -106,7 +106,7 @@ func (m *Memory) endPass(f *serviceFacts, d decision) {
 	m.revisions.DropUndeployed(m.deployments.WasDeployed)
 
 	switch {
-	case !f.historyFetched, d.stale:
+	case !f.historyFetched, d.stale, d.verdict.Code == status.StaleRead:
 		m.deployments.DropRecords()
 	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded &&
 		!m.deployments.MayImprove():
@@ -119,19 +119,25 @@ func (m *Memory) endPass(f *serviceFacts, d decision) {
 	maps.DeleteFunc(m.refusals, func(_ string, r refusal) bool { return f.localNow.Sub(r.at) >= refusalTTL })
 }
 
-// revisionsToKeep returns the revisions of ours that a later pass will ask about: the
-// failed ones that S6 must deregister, and enough of the latest for one spec for S8 to
-// count repairs. Once they are deregistered, ECS may not say that they are ours.
+// revisionsToKeep returns the revisions of ours that a later pass will ask about: those whose
+// change has yet to run (S4), the failed ones that S6 must deregister, and enough of the latest
+// for one spec for S8 to count repairs. Once they are deregistered, ECS may not say that they are ours.
 func (m *Memory) revisionsToKeep() []string {
-	var failed, latest []string
-	for _, d := range slices.Backward(m.deployments.Observed()) {
-		switch r := m.revisions.Get(d.Revision); {
-		case r == nil || !r.RegisteredByReconciler:
-		case d.Outcome == history.Failed && r.Active:
-			failed = append(failed, d.Revision)
-		case len(latest) == 0, len(latest) <= maxRepairs && r.SameSpec(m.revisions.Get(latest[0])):
+	var unproven, latest []string
+	observed := m.deployments.Observed()
+	lastSucceeded := observed.LastSucceeded()
+	for i, d := range slices.Backward(observed) {
+		r := m.revisions.Get(d.Revision)
+		if r == nil || !r.RegisteredByReconciler {
+			continue
+		}
+		toDeregister := d.Outcome == history.Failed && r.Active
+		if toDeregister || i > lastSucceeded {
+			unproven = append(unproven, d.Revision)
+		}
+		if !toDeregister && (len(latest) == 0 || len(latest) <= maxRepairs && r.SameSpec(m.revisions.Get(latest[0]))) {
 			latest = append(latest, d.Revision)
 		}
 	}
-	return append(failed, latest...)
+	return append(unproven, latest...)
 }

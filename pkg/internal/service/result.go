@@ -101,7 +101,7 @@ func (p *pass) next(d decision) Next {
 	switch code := d.verdict.Code; {
 	case d.verdict.State() == status.RollingOut && !d.stale:
 		return FollowRollout
-	case d.needsSlot, d.stale && p.facts.historyFetched, code == status.WaitingForDeployment, code == status.WaitingForRollback:
+	case d.needsSlot, d.stale && p.facts.historyFetched, code == status.StaleRead, code == status.WaitingForDeployment, code == status.WaitingForRollback:
 		return WaitForECS
 	default:
 		return Nothing

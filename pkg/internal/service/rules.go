@@ -9,25 +9,26 @@ import (
 // rules are the whole decision. The first whose check applies gives the service's
 // state, and its write column says what, if anything, to write next.
 var rules = []rule{
-	{overwroteDeploy, restoreDeploy}, // S2   before all else
-	{invalidSpec, writeNothing},      // S11  invalid
-	{undeployableSpec, writeNothing}, // S6   invalid
-	{otherController, writeNothing},  // S12  unsupported
-	{pausedByTag, writeNothing},      // S10  paused
-	{followRollout, cleanUp},         // S4   rolling_out, failed
-	{failedBefore, cleanUp},          // S5   failed
-	{rolloutRefused, cleanUp},        // S5   failed
-	{inSync, cleanUp},                // S1   in_sync
-	{tagsConflict, cleanUp},          // S1   contested
-	{tagsRefused, cleanUp},           // S1   failed
-	{tagsDiffer, updateTags},         // S1   drifted
-	{staleRead, writeNothing},        // S4   waiting
-	{rolledBackByHand, cleanUp},      // S8   contested
-	{repairedTooOften, cleanUp},      // S8   contested
-	{observeMode, writeNothing},      // S1   drifted
-	{outdatedSpecs, cleanUp},         // S11  waiting
-	{otherDeployment, cleanUp},       // S3   waiting
-	{changePending, rollOut},         //      drifted; the budget (S9) may still hold it
+	{overwroteDeploy, restoreDeploy},    // S2   before all else
+	{invalidSpec, writeNothing},         // S11  invalid
+	{undeployableSpec, writeNothing},    // S6   invalid
+	{otherController, writeNothing},     // S12  unsupported
+	{pausedByTag, writeNothing},         // S10  paused
+	{followRollout, cleanUp},            // S4   rolling_out, failed
+	{failedBefore, cleanUp},             // S5   failed
+	{rolloutRefused, cleanUp},           // S5   failed
+	{unprovenOnStaleRead, writeNothing}, // S4   waiting
+	{inSync, cleanUp},                   // S1   in_sync
+	{tagsConflict, cleanUp},             // S1   contested
+	{tagsRefused, cleanUp},              // S1   failed
+	{tagsDiffer, updateTags},            // S1   drifted
+	{staleRead, writeNothing},           // S4   waiting
+	{rolledBackByHand, cleanUp},         // S8   contested
+	{repairedTooOften, cleanUp},         // S8   contested
+	{observeMode, writeNothing},         // S1   drifted
+	{outdatedSpecs, cleanUp},            // S11  waiting
+	{otherDeployment, cleanUp},          // S3   waiting
+	{changePending, rollOut},            //      drifted; the budget (S9) may still hold it
 }
 
 // A rule's functions return a need in place of a result if they lack a fact.

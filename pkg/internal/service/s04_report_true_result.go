@@ -54,10 +54,26 @@ func staleRead(f facts) (status.Verdict, *need) {
 	if stale, need := f.isStale(); !stale {
 		return notApplicable, need
 	}
-	if f.awaitingHistory {
-		return status.Because(status.StaleRead, "ECS's deployment history is denied or incomplete; this goes ahead in a few seconds, with it or without"), nil
+	return f.staleVerdict(), nil
+}
+
+// unprovenOnStaleRead keeps a service from passing for in sync while its deployment has not
+// succeeded, and what would show whether that carries our change is out of date.
+func unprovenOnStaleRead(f facts) (status.Verdict, *need) {
+	if !f.live.MatchesSpec || !f.service.PrimaryInProgress() && !f.service.PrimaryFailed() {
+		return notApplicable, nil
 	}
-	return status.Because(status.StaleRead, "ECS's description of the service and its deployment history disagree; this goes ahead when they have caught up"), nil
+	if stale, need := f.isStale(); need != nil || !stale && !f.knownHistory.Lags(f.now, f.timeout) {
+		return notApplicable, need
+	}
+	return f.staleVerdict(), nil
+}
+
+func (f facts) staleVerdict() status.Verdict {
+	if f.awaitingHistory {
+		return status.Because(status.StaleRead, "ECS's deployment history is denied or incomplete; this goes ahead in a few seconds, with it or without")
+	}
+	return status.Because(status.StaleRead, "ECS's description of the service and its deployment history disagree; this goes ahead when they have caught up")
 }
 
 // isStale reports whether the facts are known to be out of date. That includes ECS's
