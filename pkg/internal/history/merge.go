@@ -19,11 +19,12 @@ const (
 func merge(observed, recorded History) History {
 	h := slices.Clone(recorded)
 	var older, newer History
-	for n, i := range match(observed, recorded) {
+	places := match(observed, recorded)
+	for n, i := range places {
 		switch d := observed[n]; {
 		case i >= 0:
 			h[i].addObservation(d)
-		case len(h) > 0 && d.CreatedAt.Before(h[0].CreatedAt) && !slices.ContainsFunc(h, wasObserved):
+		case len(h) > 0 && (d.CreatedAt.Before(h[0].CreatedAt) || mayBeCutOff(d, h) && countMatched(places[n:]) > 0) && !slices.ContainsFunc(h, wasObserved):
 			older = append(older, d)
 		case len(h) > 0 && d.CreatedAt.Before(h.Last().CreatedAt.Add(-matchWindow)):
 			// ECS's list has gone past it without a trace, so it adds nothing.
@@ -42,10 +43,30 @@ func merge(observed, recorded History) History {
 
 func wasObserved(d Deployment) bool { return d.ID != "" }
 
-// match returns the index in recorded of each observed deployment, or -1. The two
-// share no ids, and one revision can be deployed twice within a second, so order
-// counts for more than time.
+// mayBeCutOff reports whether d may be among the deployments that recorded lacks at its start.
+func mayBeCutOff(d Deployment, recorded History) bool {
+	return len(recorded) > 0 && recorded[0].afterCut && d.CreatedAt.Before(recorded[0].CreatedAt.Add(2*timeTolerance))
+}
+
+func countMatched(places []int) int {
+	return len(slices.DeleteFunc(slices.Clone(places), func(i int) bool { return i < 0 }))
+}
+
+// match returns the index in recorded of each observed deployment, or -1. Where recorded
+// is cut off, times are too rough to say at which of ours it begins, so the best fit does.
 func match(observed, recorded History) []int {
+	best := matchInOrder(observed, recorded)
+	for n := 1; n < len(observed) && mayBeCutOff(observed[n-1], recorded); n++ {
+		if places := matchInOrder(observed[n:], recorded); countMatched(places) > countMatched(best) {
+			best = append(slices.Repeat([]int{-1}, n), places...)
+		}
+	}
+	return best
+}
+
+// matchInOrder goes by order more than by time, since the two lists share no ids, and one
+// revision can be deployed twice within a second.
+func matchInOrder(observed, recorded History) []int {
 	distance := func(d Deployment, i int) time.Duration { return recorded[i].CreatedAt.Sub(d.CreatedAt).Abs() }
 	same := func(d Deployment, i int) bool {
 		cutOff := recorded[0].afterCut && d.CreatedAt.Before(recorded[0].CreatedAt.Add(-2*timeTolerance))

@@ -9,15 +9,17 @@ import (
 )
 
 // parseHistory reads "P@0 Q@1.5": a revision and its time in seconds, for each deployment.
+// It may begin with "...", for a history that is cut off.
 func parseHistory(t *testing.T, text string, recorded bool) History {
 	var deployments History
+	text, cutOff := strings.CutPrefix(text, "...")
 	for field := range strings.FieldsSeq(text) {
 		revision, seconds, _ := strings.Cut(field, "@")
 		at, err := strconv.ParseFloat(seconds, 64)
 		if err != nil {
 			t.Fatal(err)
 		}
-		d := Deployment{Revision: revision, CreatedAt: time.Unix(0, int64(at*1e9)), inECSHistory: recorded}
+		d := Deployment{Revision: revision, CreatedAt: time.Unix(0, int64(at*1e9)), inECSHistory: recorded, afterCut: cutOff && len(deployments) == 0}
 		if !recorded {
 			d.ID = field
 		}
@@ -39,6 +41,7 @@ func TestMerge(t *testing.T) {
 		{"nor two in a row", "Q@50 S@53", "Q@9 R@9.1 S@49.9 Q@50.1 S@53.1", "Q R S Q@50 S@53"},
 		{"an old sighting is not taken for a later rollback", "P@0 Q@9", "P@0 Q@9.1 R@60 Q@90", "P@0 Q@9 R Q"},
 		{"history's clock is behind", "P@0 R@9 Q@9.05", "P@0 Q@8.8 R@8.85", "P@0 Q R@9 Q@9.05?"},
+		{"history is cut off between a deploy and its restore", "P@0 Q@9 R@9.01 Q@9.3", "... R@8.9 Q@9.2", "P@0? Q@9? R@9.01 Q@9.3"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
