@@ -186,6 +186,46 @@ func TestS8ARollbackStands(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeManualRollback)
 		}},
+		{name: "a rollback from CI's clone of our failed revision", tell: func(w *world) {
+			w.commit("web", "broken")
+			w.start()
+			w.wait(65 * time.Second)
+			w.ci("app:2")
+			w.wait(20 * time.Second)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.commit("web", "broken", unrelated)
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+			w.equal("updates", w.updates(), 1)
+		}},
+		{name: "a second rollback, further back, after the spec has answered the first", tell: func(w *world) {
+			w.deployed()
+			w.ci("app:2")
+			w.wait(settled)
+			w.commit("web", "new", unrelated)
+			w.wait(settled)
+			w.kill()
+			w.pointAt("web:3")
+			w.wait(settled)
+			w.commit("web", "new", "task: {cpu: 1024}")
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.shows(w.plan(), "web", reconcile.CodeManualRollback)
+		}},
+		{name: "a second rollback within a moment of the first takes its place", tell: func(w *world) {
+			w.ci("app:2")
+			w.wait(settled)
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{})
+			w.pointAt("web:2")
+			w.start()
+			w.wait(250 * time.Millisecond)
+			w.is(reconcile.CodeManualRollback, "to web:2")
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback, "to web:1")
+		}},
 		{name: "a slow pipeline's older revision is no rollback", tell: func(w *world) {
 			w.must(second(w.sim.Clone("ci", "web:1", ecssim.Edit{Image: "app:2"})))
 			w.commit("web", "new")

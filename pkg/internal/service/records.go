@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 )
 
@@ -56,6 +58,20 @@ func (r record) isOpen() bool { return r.state == open }
 
 // isBefore reports whether t is that of something later than what r is about.
 func (r record) isBefore(t time.Time) bool { return t.Sub(r.at) > sameMoment }
+
+// timeOfNext returns t, or the first time after it that tells a later record from r.
+func (r record) timeOfNext(t time.Time) time.Time {
+	if r.isBefore(t) {
+		return t
+	}
+	return r.at.Add(sameMoment + 2*time.Millisecond) // a tag rounds it
+}
+
+// isFollowedBy reports whether d came after the rollback. Where the times are close, the revision tells.
+func (r rollbackRecord) isFollowedBy(d history.Deployment) bool {
+	_, number := ecsapi.SplitRevision(d.Revision)
+	return r.isBefore(d.CreatedAt) || r.isOpen() && d.CreatedAt.After(r.at) && number != r.to
+}
 
 // givesWayTo reports whether a tag tells this process something new. That another copy
 // has ended a record does not, since that copy may have another spec.

@@ -17,7 +17,7 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		return rollbackRecord{}, need
 	}
 	for j, d := range slices.Backward(h) {
-		if !f.records.rollback.isBefore(d.CreatedAt) || f.wasInSyncAfter(d) {
+		if !f.records.rollback.isFollowedBy(d) || f.wasInSyncAfter(d) {
 			break
 		}
 		ours, need := f.rolledBackFrom(h, j)
@@ -34,13 +34,43 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if need != nil {
 			return rollbackRecord{}, need
 		}
-		if change := revision.NewRolledBackChange(f.Spec, ours, cmp.Or(target, f.live).Revision); change != "" {
+		change, need := f.rolledBackChange(h[:j], ours, cmp.Or(target, f.live))
+		if need != nil {
+			return rollbackRecord{}, need
+		}
+		if change != "" {
 			_, from := ecsapi.SplitRevision(ours.ARN)
 			_, to := ecsapi.SplitRevision(d.Revision)
-			return rollbackRecord{record{d.CreatedAt, open}, from, to, change}, nil
+			return rollbackRecord{record{f.records.rollback.timeOfNext(d.CreatedAt), open}, from, to, change}, nil
 		}
 	}
 	return rollbackRecord{}, nil
+}
+
+// rolledBackChange returns what a rollback at the end of h undid, if the spec still has it. That is the
+// change of ours, unless an earlier rollback had left ours already, and the spec has answered that
+// one. It is then whatever this one undid, if it goes back past another revision of ours.
+func (f facts) rolledBackChange(h history.History, ours, target *revision.Compared) (revision.RolledBackChange, *need) {
+	change, left := revision.NewRolledBackChange(f.Spec, ours, target.Revision), h.Last().Revision
+	if change != "" || !ecsapi.IsNewerOrOtherFamily(ours.ARN, left) {
+		return change, nil
+	}
+	for i, d := range slices.Backward(h) {
+		if ecsapi.IsNewerOrOtherFamily(d.Revision, left) || !ecsapi.IsNewerOrOtherFamily(d.Revision, target.ARN) {
+			continue
+		}
+		switch passed, need := f.isOurRollout(h, i); {
+		case need != nil:
+			return "", need
+		case passed:
+			r, need := f.revision(left)
+			if r == nil {
+				return "", need
+			}
+			return revision.NewRolledBackChange(f.Spec, r, target.Revision), nil
+		}
+	}
+	return "", nil
 }
 
 // wasInSyncAfter reports whether d was the last deployment when this process last saw the service in sync.
@@ -51,20 +81,21 @@ func (f *serviceFacts) wasInSyncAfter(d history.Deployment) bool {
 // rolledBackFrom returns our latest revision that h[j] went back from, if h[j] is a rollback.
 // R is ours, and a later letter is a higher revision number:
 //
-//	P R P          a rollback
-//	P R S P        a rollback, past CI's later deploy
-//	P R S          an edit
-//	P R Q          an edit: a slow pipeline registered Q first, but it never ran before
-//	P R Q S Q      a rollback, since by then it had
-//	P Q R Q        neither, if R overwrote Q and we put it back
-//	P R(failed) P  a rollback, unless ECS had already gone back by itself
+//	P R P            a rollback
+//	P R S P          a rollback, past CI's later deploy
+//	P R S            an edit
+//	P R Q            an edit: a slow pipeline registered Q first, but it never ran before
+//	P R Q S Q        a rollback, since by then it had
+//	P Q R Q          neither, if R overwrote Q and we put it back
+//	P R(failed) P    a rollback, unless ECS had already gone back by itself
+//	P R(failed) S P  a rollback even then, if S is a clone of R that ECS had not undone
 func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *need) {
 	target := h[j].Revision
 	if j == 0 || h[j-1].Revision == target || h[j].Update != nil && !h[j].Update.Restore {
 		return nil, nil
 	}
 	for i, d := range slices.Backward(h[:j]) {
-		if !ecsapi.IsNewerOrOtherFamily(d.Revision, target) || d.Outcome == history.Failed && !d.Stalled && f.service.Rollback {
+		if !ecsapi.IsNewerOrOtherFamily(d.Revision, target) || f.wasUndoneByECS(d) && f.wasUndoneByECS(h[j-1]) {
 			continue
 		}
 		ours, need := f.revision(d.Revision)
@@ -74,6 +105,15 @@ func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *ne
 		if ours == nil || !ours.RegisteredByReconciler {
 			continue
 		}
+		if f.wasUndoneByECS(d) {
+			left, need := f.revision(h[j-1].Revision)
+			if need != nil {
+				return nil, need
+			}
+			if left == nil || !left.SameOwnedFields(ours) {
+				continue
+			}
+		}
 		// Across a gap we cannot tell whether the target ran before, and take it that it did.
 		ranBefore := h[:j].Has(target) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(target, ours.Base.Revision)
 		if undone, need := f.wasUndoneByRestore(h, i); need != nil || ranBefore && !undone {
@@ -81,6 +121,10 @@ func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *ne
 		}
 	}
 	return nil, nil
+}
+
+func (f facts) wasUndoneByECS(d history.Deployment) bool {
+	return d.Outcome == history.Failed && !d.Stalled && f.service.Rollback
 }
 
 // isSettledSince reports whether the service has run the spec since h[j], or we have rolled one out.
