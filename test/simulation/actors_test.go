@@ -11,9 +11,10 @@ import (
 
 // The callers other than the reconciler.
 const (
-	byCI     = "ci"
-	byHand   = "hand"
-	byOnCall = "oncall"
+	byCI        = "ci"
+	byHand      = "hand"
+	byOnCall    = "oncall"
+	byTerraform = "terraform"
 )
 
 // act has someone do something to a service. The actors all hold the world's lock.
@@ -21,7 +22,7 @@ func (w *world) act() {
 	pick(w.rand,
 		w.goodCommit, w.goodCommit, w.goodCommit, w.badCommit, w.revert, w.templateCommit, w.unparsableCommit,
 		w.deploy, w.deploy, w.deploy, w.slowDeploy, w.handEdit, w.rollBack, w.rollBack,
-		pick(w.rand, w.pause, w.pause, w.stubbornEdit, w.forceDeployment),
+		pick(w.rand, w.pause, w.pause, w.stubbornEdit, w.forceDeployment), w.promote,
 		pick(w.rand, w.restart, w.overlap, w.overlap, w.gitOutage, w.newDefault),
 	)(pick(w.rand, w.services...))
 }
@@ -47,12 +48,15 @@ func (w *world) badCommit(s *service) { w.setSetting(s, w.unique("broken")) }
 // revert goes back to any earlier value, which may be one that failed.
 func (w *world) revert(s *service) { w.setSetting(s, pick(w.rand, w.commits...).files[s.Name].setting) }
 
+func (w *world) setShared(value string) {
+	w.push("", "SHARED="+value, func(c *commit) { c.shared = value })
+}
+
 func (w *world) templateCommit(*service) {
 	before, value := w.head().shared, w.unique(pick(w.rand, "s", "s", "broken"))
-	set := func(value string) { w.push("", "SHARED="+value, func(c *commit) { c.shared = value }) }
-	set(value)
+	w.setShared(value)
 	if value[0] == 'b' && w.rand.IntN(4) > 0 {
-		w.after(w.between(time.Second, 4*time.Minute), w.unlessCalm(func() { set(before) }))
+		w.after(w.between(time.Second, 4*time.Minute), w.unlessCalm(func() { w.setShared(before) }))
 	}
 }
 
@@ -86,6 +90,17 @@ func (w *world) tried(s *service, err error) {
 func (w *world) deploy(s *service) {
 	_, err := w.sim.Deploy(byCI, cluster, s.Name, ecssim.Deploy{Edit: w.imageEdit(), FromLatest: w.rand.IntN(3) == 0, DeregisterPrevious: w.rand.IntN(4) == 0})
 	w.tried(s, err)
+}
+
+// promote gives a service's revision to the others of its family.
+func (w *world) promote(s *service) {
+	live, _ := w.sim.Service(cluster, s.Name)
+	for _, other := range w.services {
+		if other != s && other.family == s.family {
+			_, err := w.sim.UpdateService(byCI, cluster, other.Name, live.Primary.ARN)
+			w.tried(other, err)
+		}
+	}
 }
 
 // slowDeploy registers now and updates later, so ours can come between.
@@ -122,7 +137,7 @@ func (w *world) rollBack(s *service) {
 	live, _ := w.sim.Service(cluster, s.Name)
 	good := slices.DeleteFunc(w.sim.Deployments(cluster, s.Name), func(d ecssim.Deployment) bool {
 		r, _ := w.sim.Revision(d.Revision)
-		return d.Outcome != ecssim.Completed || r.Status != "ACTIVE" || r.Number >= live.Primary.Number
+		return d.Outcome != ecssim.Completed || s.deletedBetween(d.CreatedAt, time.Now()) || r.Status != "ACTIVE" || r.Number >= live.Primary.Number
 	})
 	if len(good) > 0 {
 		_, err := w.sim.UpdateService(byOnCall, cluster, s.Name, pick(w.rand, good[max(0, len(good)-2):]...).Revision)
@@ -138,7 +153,7 @@ func (w *world) forceDeployment(s *service) {
 // pause is lifted by hand, or runs out, or is forgotten.
 func (w *world) pause(s *service) {
 	now := time.Now()
-	if s.pausedOver(now.Add(time.Nanosecond), now) {
+	if s.pausedOver(now.Add(time.Nanosecond), now) || s.deletedBetween(now, now.Add(time.Nanosecond)) {
 		return
 	}
 	value, p := "true", span{from: now}
@@ -149,15 +164,15 @@ func (w *world) pause(s *service) {
 		value = p.to.UTC().Format(time.RFC3339)
 	default:
 		p.to = now.Add(length)
-		w.after(length, func() { w.tried(s, w.sim.UntagService(byOnCall, cluster, s.Name, reconcile.PauseTag)) })
+		w.after(length, func() {
+			if !s.deletedBetween(now, p.to) {
+				w.tried(s, w.sim.UntagService(byOnCall, cluster, s.Name, reconcile.PauseTag))
+			}
+		})
 	}
 	s.pauses = append(s.pauses, p)
 	w.note(s.Name, "paused: %s", value)
 	w.tried(s, w.sim.TagService(byOnCall, cluster, s.Name, map[string]string{reconcile.PauseTag: value}))
-}
-
-func (s *service) pausedOver(from, to time.Time) bool {
-	return slices.ContainsFunc(s.pauses, func(p span) bool { return p.covers(from, to) })
 }
 
 func (w *world) restart(*service) {

@@ -5,6 +5,10 @@
 //	go test ./test/simulation                          500 seeds
 //	go test ./test/simulation -seeds 20000 -timeout 0  more
 //	go test ./test/simulation -first 17 -seeds 1 -v    one, with its timeline
+//	go test ./test/simulation -policy released         with tags on services always denied
+//
+// seed_test.go chooses what a seed has, and the files named for a safety rule
+// check it. A check excuses only what limits_test.go lists, up to a ceiling.
 //
 // A seed fixes the actors and the faults. Goroutines that are ready at the same
 // virtual instant can still run in either order, so a rare failure may need -count.

@@ -10,9 +10,11 @@ import (
 
 // A commit is the config repo: a template that every service uses, and a file for each.
 type commit struct {
-	at     time.Time
-	shared string
-	files  map[string]file
+	id       string
+	pushedAt time.Time
+	shared   string
+	typo     bool // in the template
+	files    map[string]file
 }
 
 type file struct {
@@ -30,6 +32,17 @@ type content struct {
 // owned is the part that git owns. No spec has the variable that hand edits set.
 type owned struct{ setting, shared, hand string }
 
+// agreesAt reports whether o and other have the same value wherever a and b differ.
+func (o owned) agreesAt(other, a, b owned) bool {
+	return (a.setting == b.setting || o.setting == other.setting) && (a.shared == b.shared || o.shared == other.shared) && (a.hand == b.hand || o.hand == other.hand)
+}
+
+// valid reports whether the commit has a spec without errors for a service.
+func (c commit) valid(name string) bool {
+	f, ok := c.files[name]
+	return ok && !f.unparsable && !c.typo
+}
+
 func (c commit) wants(name string) owned {
 	return owned{setting: c.files[name].setting, shared: c.shared}
 }
@@ -43,22 +56,29 @@ func (w *world) contentOf(arn string) content {
 func (w *world) head() commit { return w.commits[len(w.commits)-1] }
 
 func (w *world) push(service, what string, change func(*commit)) {
-	next := commit{at: time.Now(), shared: w.head().shared, files: maps.Clone(w.head().files)}
+	next := commit{id: fmt.Sprint(len(w.commits)), pushedAt: time.Now(), shared: w.head().shared, typo: w.head().typo, files: maps.Clone(w.head().files)}
 	change(&next)
 	w.commits = append(w.commits, next)
-	w.note(service, "commit %d: %s", len(w.commits)-1, what)
+	w.note(service, "commit %s: %s", next.id, what)
 }
 
 func (w *world) checkout(c commit) []spec.File {
+	clusterKey := "cluster"
+	if c.typo {
+		clusterKey = "clutser"
+	}
 	files := []spec.File{{Name: "base.yaml", Data: fmt.Appendf(nil, `
 apiVersion: ecsreconciler/v1
 kind: Template
 metadata: {name: base}
 spec:
-  cluster: %s
+  %s: %s
   container: {name: app, memory: 256, environment: {SHARED: %s}}
-`, cluster, c.shared)}}
+`, clusterKey, cluster, c.shared)}}
 	for _, s := range w.services {
+		if _, ok := c.files[s.Name]; !ok {
+			continue
+		}
 		mode := spec.Enforce
 		if s.observed {
 			mode = spec.Observe
@@ -70,8 +90,9 @@ metadata: {name: %s}
 spec:
   templates: [base]
   mode: %s
+  task: {family: %s}
   container: {environment: {SETTING: %s}}
-`, s.Name, mode, c.files[s.Name].setting)
+`, s.Name, mode, s.family, c.files[s.Name].setting)
 		if c.files[s.Name].unparsable {
 			data = append(data, "<<<<<<< HEAD\n"...)
 		}

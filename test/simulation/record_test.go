@@ -10,37 +10,45 @@ import (
 // A deployment is one from the simulator's record, with what the checks ask of it.
 type deployment struct {
 	ecssim.Deployment
+	service *service
 	content content
 	number  int
 	index   int
-	// previous is the one that was PRIMARY just before.
-	previous *deployment
+	// earlier are those since the service was last created.
+	earlier []*deployment
+	// previous is the one that was PRIMARY just before, and next the one that was created next.
+	previous, next *deployment
 
 	// A deployment by the reconciler is a rollout, or a restore of what was there before.
 	rollout, restore bool
-	// For those: the moment that its last look at the service showed.
+	// For those: the call that started it, and the moment that the last look at the service had shown.
+	call ecssim.Call
 	asOf time.Time
 	// raced says that the service had moved on since that moment.
 	raced bool
+
+	// carries is our rollout whose change someone else's deployment has, while that change has yet to succeed.
+	carries *deployment
 }
 
-func (w *world) deployments(s *service) []*deployment {
-	calls := w.sim.Calls()
-	var all []*deployment
+func (w *world) deployments(s *service, calls []ecssim.Call) []*deployment {
+	var all, earlier []*deployment
 	for i, record := range w.sim.Deployments(cluster, s.Name) {
 		r, _ := w.sim.Revision(record.Revision)
-		d := &deployment{Deployment: record, content: w.contentOf(r.ARN), number: r.Number, index: i}
+		d := &deployment{Deployment: record, service: s, content: w.contentOf(r.ARN), number: r.Number, index: i}
 		if j := slices.IndexFunc(all, func(p *deployment) bool { return p.ID == d.PreviousID }); j >= 0 {
-			d.previous = all[j]
+			d.previous, d.earlier, all[i-1].next = all[j], earlier, d
 		}
-		if isUs(d.Caller) {
-			d.restore = wasOverwritten(all, d.Revision)
+		if update := slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID }); isUs(d.Caller) && update >= 0 {
+			d.restore = !isUs(r.Caller) || wasOverwritten(d.earlier, d.Revision)
 			d.rollout = !d.restore
-			update := slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID })
-			d.asOf = lastLook(calls[:update], d.Caller, s.Name)
-			d.raced = all[i-1].CreatedAt.After(d.asOf.Add(-time.Millisecond))
+			d.call, d.asOf = calls[update], lastLook(calls[:update], d.Caller, s.Name)
+			d.raced = d.last().CreatedAt.After(d.asOf.Add(-time.Millisecond))
 		}
-		all = append(all, d)
+		if !d.rollout {
+			d.carries = unprovenRollout(d.earlier, d.content.owned)
+		}
+		all, earlier = append(all, d), append(slices.Clip(d.earlier), d)
 	}
 	return all
 }
@@ -51,23 +59,44 @@ func wasOverwritten(all []*deployment, revision string) bool {
 	return i >= 0 && slices.ContainsFunc(all[i:], func(d *deployment) bool { return isUs(d.Caller) && d.Revision != revision })
 }
 
-// lastLook returns the moment shown by a caller's last description of a service.
-func lastLook(calls []ecssim.Call, caller, service string) time.Time {
-	for _, c := range slices.Backward(calls) {
-		if c.Caller == caller && c.Code == "" && c.Fault != ecssim.LostReply && c.Operation == "DescribeServices" && slices.Contains(c.Services, service) {
-			return c.Time.Add(-c.Stale)
+// unprovenRollout returns our last rollout of a spec since the last deployment that completed, unless that one had the spec too.
+func unprovenRollout(all []*deployment, spec owned) *deployment {
+	var found *deployment
+	for _, d := range slices.Backward(all) {
+		switch {
+		case d.Outcome == ecssim.Completed && d.content.owned == spec:
+			return nil
+		case d.Outcome == ecssim.Completed:
+			return found
+		case found == nil && d.rollout && d.content.owned == spec:
+			found = d
 		}
 	}
-	return time.Time{}
+	return found
 }
 
-// failedBy reports whether d had failed or stalled by t.
-func (d *deployment) failedBy(t time.Time) bool {
-	if !d.FailedAt.IsZero() {
-		return !d.FailedAt.After(t)
-	}
+// last returns the deployment that was created just before d.
+func (d *deployment) last() *deployment { return d.earlier[len(d.earlier)-1] }
+
+// since returns the deployments after old and before d.
+func (d *deployment) since(old *deployment) []*deployment { return d.earlier[len(old.earlier)+1:] }
+
+// failedAt returns when d failed or stalled, or zero.
+func (d *deployment) failedAt() time.Time {
 	stalls := d.CreatedAt.Add(timeout)
-	return !d.Healthy && !stalls.After(t) && (d.EndedAt.IsZero() || !d.EndedAt.Before(stalls))
+	if d.FailedAt.IsZero() && !d.Healthy && d.service.canStall() && (d.EndedAt.IsZero() || !d.EndedAt.Before(stalls)) {
+		return stalls
+	}
+	return d.FailedAt
+}
+
+func (d *deployment) failedBy(t time.Time) bool {
+	at := d.failedAt()
+	return !at.IsZero() && !at.After(t)
+}
+
+func (d *deployment) completedBy(t time.Time) bool {
+	return d.Outcome == ecssim.Completed && !d.EndedAt.After(t)
 }
 
 // runningAt reports whether d was on its way up at t, and had not failed.
@@ -75,31 +104,41 @@ func (d *deployment) runningAt(t time.Time) bool {
 	return !d.CreatedAt.After(t) && (d.EndedAt.IsZero() || d.EndedAt.After(t)) && !d.failedBy(t)
 }
 
-// hasHistory reports whether ECS would tell a newly started copy about the service's past.
-func (w *world) hasHistory(s *service) bool {
-	return w.options.History == ecssim.HistoryAvailable && (!s.NoRolloutState || !w.options.Quirks.NoHistoryWithoutRolloutState)
+// takenBack reports whether d was undone for overwriting another.
+func (d *deployment) takenBack() bool {
+	return d.next != nil && (d.next.restore || d.raced && d.next.Revision == d.Previous)
 }
 
-// tagsHidden reports whether, at t, ECS would no longer show that a revision is ours.
-func (w *world) tagsHidden(arn string, t time.Time) bool {
-	r, _ := w.sim.Revision(arn)
-	q := w.options.Quirks
-	return (q.HideInactiveTags || q.ForgetUnusedInactive) && !r.DeregisteredAt.IsZero() && r.DeregisteredAt.Before(t)
+// latestAt returns the last deployment that was created by t.
+func (a *audit) latestAt(t time.Time) *deployment {
+	i := slices.IndexFunc(a.all, func(d *deployment) bool { return d.CreatedAt.After(t) })
+	if i < 0 {
+		i = len(a.all)
+	}
+	return a.all[max(i-1, 0)]
 }
 
-// callOf returns the UpdateService call that started d.
-func (w *world) callOf(d *deployment) ecssim.Call {
-	calls := w.sim.Calls()
-	return calls[slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID })]
-}
-
-// fetched returns the commit that a copy had at t.
-func (c *replica) fetched(t time.Time) fetch {
-	var last fetch
-	for _, f := range c.fetches {
-		if !f.at.After(t) {
-			last = f
+// targetAt returns the deployment that was PRIMARY at t or, once the breaker has tripped, was about to be.
+func (a *audit) targetAt(t time.Time) *deployment {
+	d := a.latestAt(t)
+	if d.RolledBackTo == "" || !d.failedBy(t) {
+		return d
+	}
+	for _, old := range slices.Backward(d.earlier) {
+		if old.Revision == d.RolledBackTo && old.Outcome == ecssim.Completed {
+			return old
 		}
 	}
-	return last
+	return d
+}
+
+func (a *audit) firstOf(arn string) *deployment {
+	if i := slices.IndexFunc(a.all, func(d *deployment) bool { return d.Revision == arn }); i >= 0 {
+		return a.all[i]
+	}
+	return nil
+}
+
+func (a *audit) sameSource(d, other *deployment) bool {
+	return a.copy(d.Caller).otherSource == a.copy(other.Caller).otherSource
 }

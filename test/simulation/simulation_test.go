@@ -5,20 +5,24 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 500, "how many seeds to run")
-	firstSeed = flag.Uint64("first", 1, "the first seed")
+	seeds       = flag.Uint64("seeds", 500, "how many seeds to run")
+	firstSeed   = flag.Uint64("first", 1, "the first seed")
+	policy      = flag.String("policy", "mixed", "the IAM policy: new allows tags on services, released denies them, and mixed goes by the seed")
+	showLimit   = flag.String("limit", "", "do not excuse the limits whose text contains this, so as to see their timelines")
+	maxFailures = flag.Uint64("failures", 12, "stop after so many seeds have failed, since each prints a long timeline")
 )
 
-// maxFailures ends a run early, since each failure prints a long timeline.
-const maxFailures = 12
-
 func TestSimulation(t *testing.T) {
+	if !slices.Contains([]string{"mixed", "new", "released"}, *policy) {
+		t.Fatalf("-policy is %q; use mixed, new or released", *policy)
+	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and collecting it is a third of the time
 	var next, failures atomic.Uint64
 	var seen coverage
@@ -26,7 +30,7 @@ func TestSimulation(t *testing.T) {
 		for worker := range runtime.GOMAXPROCS(0) {
 			t.Run(fmt.Sprint("worker", worker), func(t *testing.T) {
 				t.Parallel()
-				for n := next.Add(1); n <= *seeds && failures.Load() < maxFailures; n = next.Add(1) {
+				for n := next.Add(1); n <= *seeds && failures.Load() < *maxFailures; n = next.Add(1) {
 					seed := *firstSeed + n - 1
 					if !t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { simulate(t, seed, &seen) }) {
 						failures.Add(1)
@@ -36,6 +40,9 @@ func TestSimulation(t *testing.T) {
 		}
 	})
 	t.Log("what happened:\n" + seen.String())
+	for _, excess := range seen.overCeiling() {
+		t.Error(excess)
+	}
 	if *seeds >= 500 && !t.Failed() {
 		for _, missing := range seen.missing() {
 			t.Errorf("no seed had %s, so the checks of it prove nothing", missing)
@@ -46,17 +53,26 @@ func TestSimulation(t *testing.T) {
 func simulate(t *testing.T, seed uint64, seen *coverage) {
 	// The bubble also fails the test if a goroutine is left behind.
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t.Context(), seed)
+		w := newWorld(t.Context(), seed, *policy)
 		statuses := w.run()
+		seen.add(sawSeed)
 		violations := w.check(statuses, seen)
 		for _, v := range violations {
 			t.Errorf("seed %d: %s: %s", seed, v.service, v.text)
 		}
 		switch {
 		case len(violations) > 0:
-			t.Logf("run it again with -first %d -seeds 1\n%s", seed, w.timeline(violations[0].focus()))
+			t.Logf("run it again with -first %d -seeds 1 -policy %s\n%s", seed, *policy, w.timeline(focus(violations)))
 		case *seeds == 1:
 			t.Log(w.timeline(""))
 		}
 	})
+}
+
+// focus returns the service whose timeline explains all the violations, or "" if no one does.
+func focus(violations []violation) string {
+	if slices.ContainsFunc(violations, func(v violation) bool { return v.focus != violations[0].focus }) {
+		return ""
+	}
+	return violations[0].focus
 }
