@@ -64,6 +64,15 @@ func TestS9AHaltHolds(t *testing.T) {
 			holds(w, others)
 			w.equal("tries", len(w.rollouts(failed)), 4)
 		}},
+		{name: "a revert does not lift it while the service is stuck on what failed", service: noRollback, tell: func(w *world) {
+			w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+			others := w.fleet(1)
+			w.commit("web", "broken")
+			w.apply(reconcile.ApplyOptions{})
+			w.commit("web", "old", "task: {cpu: 512}")
+			w.commitAll(others, "new")
+			w.shows(w.plan(), others[0], reconcile.CodeHeldByHalt)
+		}},
 		{name: "after a restart with a typo in every spec", tell: func(w *world) {
 			failed, others := halted(w)
 			all := slices.Concat(others, failed)

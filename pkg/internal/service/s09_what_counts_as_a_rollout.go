@@ -66,7 +66,8 @@ func (f facts) historyShowsOpenFailure() (bool, *need) {
 }
 
 // isUnresolved reports whether the service may not have been in sync since the failure of h[i].
-// History does not show a revert, so it takes a spec with no change at the failed paths for one.
+// History does not show a revert, so it takes a spec with no change at the failed paths for one,
+// unless the service is still stuck on what failed.
 func (f facts) isUnresolved(h history.History, i int) (bool, *need) {
 	good := h.LastSucceeded()
 	for j := i + 1; j <= good; j++ {
@@ -85,9 +86,9 @@ func (f facts) isUnresolved(h history.History, i int) (bool, *need) {
 	if failed == nil || running == nil {
 		return need == nil, need
 	}
-	pending := status.Paths(running.Drift)
+	pending, replaced := status.Paths(running.Drift), status.Paths(failed.ChangesTo(f.live.Revision, f.Spec))
 	return slices.ContainsFunc(running.ChangesTo(failed.Revision, f.Spec), func(c taskdef.Change) bool {
-		return f.Spec.Invalid() || slices.Contains(pending, c.Path)
+		return f.Spec.Invalid() || slices.Contains(pending, c.Path) || good < i && !slices.Contains(replaced, c.Path)
 	}), nil
 }
 
