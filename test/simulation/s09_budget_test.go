@@ -98,7 +98,19 @@ func (a *audit) failureWasKnown(f *deployment, c *replica, t time.Time) bool {
 	known := func(l look) bool { return a.knewOfFailure(f, l) }
 	return !a.unreadable(c, t) && (a.looked(c, t, func(l look) bool { return known(l) && a.undisturbed(l) }) ||
 		a.couldTagService(c.life.from, known) ||
-		a.inHistory(f, c, t) && !a.hidesFailure(f) && !a.tagsHidden(f.Revision, t))
+		a.inHistory(f, c, t) && !a.hidesFailure(f) && !a.tagsHidden(f.Revision, t) && !a.looksReverted(f, c, t))
+}
+
+// looksReverted reports whether, at t, both the service and a copy's spec were rid of all that f changed.
+// History does not show whether the service was in sync in between.
+func (a *audit) looksReverted(f *deployment, c *replica, t time.Time) bool {
+	for _, good := range slices.Backward(a.all) {
+		if good.completedBy(t) {
+			before, failed := good.content.owned, f.content.owned
+			return c.fetched(t).wants(a.Name).agreesAt(before, before, failed) && a.targetAt(t).content.owned.agreesAt(before, before, failed)
+		}
+	}
+	return false
 }
 
 // standingFailure returns our last rollout that failed by t, if nothing since could have made it stop counting.

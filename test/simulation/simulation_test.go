@@ -3,6 +3,7 @@ package simulation
 import (
 	"flag"
 	"fmt"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -16,12 +17,20 @@ var (
 	firstSeed   = flag.Uint64("first", 1, "the first seed")
 	policy      = flag.String("policy", "mixed", "the IAM policy: new allows tags on services, released denies them, and mixed goes by the seed")
 	showLimit   = flag.String("limit", "", "do not excuse the limits whose text contains this, so as to see their timelines")
+	until       = flag.String("until", "", "stop at the first violation that matches this regular expression, and ignore the others")
 	maxFailures = flag.Uint64("failures", 12, "stop after so many seeds have failed, since each prints a long timeline")
 )
 
 func TestSimulation(t *testing.T) {
 	if !slices.Contains([]string{"mixed", "new", "released"}, *policy) {
 		t.Fatalf("-policy is %q; use mixed, new or released", *policy)
+	}
+	wanted, err := regexp.Compile(*until)
+	if err != nil {
+		t.Fatalf("-until: %v", err)
+	}
+	if *until != "" {
+		*maxFailures = 1
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and collecting it is a third of the time
 	var next, failures atomic.Uint64
@@ -32,7 +41,7 @@ func TestSimulation(t *testing.T) {
 				t.Parallel()
 				for n := next.Add(1); n <= *seeds && failures.Load() < *maxFailures; n = next.Add(1) {
 					seed := *firstSeed + n - 1
-					if !t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { simulate(t, seed, &seen) }) {
+					if !t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { simulate(t, seed, &seen, wanted) }) {
 						failures.Add(1)
 					}
 				}
@@ -50,13 +59,13 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-func simulate(t *testing.T, seed uint64, seen *coverage) {
+func simulate(t *testing.T, seed uint64, seen *coverage, wanted *regexp.Regexp) {
 	// The bubble also fails the test if a goroutine is left behind.
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t.Context(), seed, *policy)
 		statuses := w.run()
 		seen.add(sawSeed)
-		violations := w.check(statuses, seen)
+		violations := slices.DeleteFunc(w.check(statuses, seen), func(v violation) bool { return !wanted.MatchString(v.text) })
 		for _, v := range violations {
 			t.Errorf("seed %d: %s: %s", seed, v.service, v.text)
 		}
