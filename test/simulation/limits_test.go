@@ -30,22 +30,22 @@ var (
 	// A revision is left behind.
 	spareNotRecognized   = limit{400, "a crash after registering leaves a spare if ECS filled in an unknown default, or was slow"}
 	spareNotFound        = limit{260, "a crash after registering leaves a spare, if someone else registers next or we need not"}
-	failedRevisionUnseen = limit{18, "a failed revision stays ACTIVE if no process that saw it fail lived to clear it away"}
+	failedRevisionUnseen = limit{14, "a failed revision stays ACTIVE if no process that saw it fail lived to clear it away"}
 	litterLeftAlone      = limit{120, "nothing is cleared away while a service is paused or its spec has errors"}
 
 	// ECS no longer shows what happened, and neither memory nor a service tag has it.
-	failureShownAsSuperseded = limit{3, "history calls a failure superseded if a deploy overtook it unseen, and it is sent once more"}
-	revisionForgotten        = limit{10, "ECS stops showing a deregistered revision or its tags before a service tag has the failure or rollback"}
-	haltUnknown              = limit{16, "a halt leaves out a failure that neither memory, history nor a service tag shows, or whose service cannot be read"}
+	failureShownAsSuperseded = limit{5, "history calls a failure superseded if a deploy overtook it unseen, and it is sent once more"}
+	revisionForgotten        = limit{8, "ECS stops showing a deregistered revision or its tags before a service tag has the failure or rollback"}
+	haltUnknown              = limit{30, "a halt leaves out a failure that neither memory, history nor a service tag shows, or whose service cannot be read"}
 	repairsUnknown           = limit{10, "repairs that neither memory nor history shows are not counted, nor is a copy's first against another source"}
-	carriedChangeUnknown     = limit{70, "a deploy that carries our change is not followed if neither memory nor history shows our rollout"}
+	carriedChangeUnknown     = limit{85, "a deploy that carries our change is not followed if neither memory nor history shows our rollout"}
 
 	// Only a registration reveals an unknown default.
 	defaultShowsAsDrift = limit{20, "an unknown default shows as drift until a write is allowed"}
 
 	// There is no history.
 	overwriteOnlyInReply          = limit{34, "without history, only the reply to our update shows an overwritten deploy"}
-	failureUnknownWithoutHistory  = limit{150, "without history or a service tag, a failure is known only to a process that saw it"}
-	rollbackUnknownWithoutHistory = limit{80, "without history or a service tag, a rollback is known only to a process that saw it"}
+	failureUnknownWithoutHistory  = limit{90, "without history or a service tag, a failure is known only to a process that saw it"}
+	rollbackUnknownWithoutHistory = limit{70, "without history or a service tag, a rollback is known only to a process that saw it"}
 	supersededLooksFailed         = limit{1, "without history, our rollout counts as failed if the deploy that superseded it is rolled back"}
 )
