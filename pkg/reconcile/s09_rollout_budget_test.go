@@ -38,6 +38,24 @@ func TestS9ABadCommitStaysSmall(t *testing.T) {
 			w.wait(10 * time.Minute)
 			w.equal("rollouts and most at once", []int{len(w.rollouts(names)), mostAtOnce(w.rollouts(names))}, []int{25, 3})
 		}},
+		{name: "a rollout keeps its slot through a lost reply and a stale read", tell: func(w *world) {
+			w.opts.Rollouts = reconcile.Rollouts{MaxConcurrent: 1}
+			others := w.fleet(1)
+			w.start()
+			w.wait(time.Minute)
+			w.before("UpdateService", func() ecssim.Fault {
+				// Its answers are from before the edit, and so show nothing to do.
+				w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Stale, Age: 3 * time.Minute})
+				w.commitAll(others, "new")
+				return ecssim.Fault{Kind: ecssim.LostReply}
+			})
+			w.handEdit()
+			for w.updates() == 0 {
+				w.wait(time.Second)
+			}
+			w.wait(10 * time.Second)
+			w.equal("rollouts on the other", len(w.rollouts(others)), 0)
+		}},
 		{name: "no-wait keeps the limit, and returns once all are sent", tell: func(w *world) {
 			names := w.fleet(5)
 			w.commitAll(names, "new")

@@ -76,6 +76,13 @@ func (t *Tracker) WithProgress(s LiveService) LiveService {
 // Sent notes an update, so that its deployment is recognized when it is observed.
 func (t *Tracker) Sent(u Update) { t.unmatched = &u }
 
+// MayHaveStartedRollout reports whether the reply to a rollout's update was lost so lately that
+// a description which lacks its deployment may just be stale. now is by ECS's clock.
+func (t *Tracker) MayHaveStartedRollout(now time.Time) bool {
+	u := t.unmatched
+	return u != nil && !u.Restore && u.DeploymentID == "" && now.Sub(u.SentAt) < lostReplyWindow
+}
+
 // SetRecords takes in ECS's history, as it was read while the service looked like s.
 // err says why there is none, if there is none.
 func (t *Tracker) SetRecords(list []ecsapi.Record, err error, s LiveService, now time.Time) {

@@ -134,7 +134,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
 		records: m.records, lastInSync: m.lastInSync, cleanedUpRollback: m.cleanedUpRollback,
 	}
-	f.Retry = p.retryPending()
+	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
 	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment
 	for _, d := range f.knownHistory {
 		if m.revisions.IsOursAndActive(d.Revision) {

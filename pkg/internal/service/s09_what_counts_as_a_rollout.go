@@ -16,7 +16,7 @@ import (
 // shown whether they fail too. One that is baking does not, since that can take a day.
 func (f *serviceFacts) needsSlot() (bool, *need) {
 	d, need := f.rolloutToFollow()
-	return d != nil && (d.Outcome == history.InProgress || f.rollbackUnderWay()) && !f.service.Baking(), need
+	return f.mayHaveStartedRollout || d != nil && (d.Outcome == history.InProgress || f.rollbackUnderWay()) && !f.service.Baking(), need
 }
 
 // countsForHalt reports whether a rollout of ours has failed, and the service has not been in
