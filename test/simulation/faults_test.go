@@ -40,7 +40,7 @@ func (w *world) beforeCall(r ecssim.Request) ecssim.Fault {
 		return ecssim.Fault{}
 	}
 	dice := w.dice(r, "before")
-	if r.IsWrite() && dice.Float64() < w.ambushes {
+	if r.IsWrite() && dice.Float64() < w.ambushes && !w.actorsRest {
 		w.ambush(pick(dice, w.subjects(r)...))
 	}
 	switch {
@@ -86,7 +86,7 @@ func (w *world) crashed(r ecssim.Request, dice *rand.Rand) bool {
 	if !r.IsWrite() {
 		chance /= 30
 	}
-	if dice.Float64() >= chance {
+	if dice.Float64() >= chance || w.actorsRest {
 		return false
 	}
 	w.crash(w.copy(r.Caller))

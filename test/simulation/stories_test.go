@@ -94,14 +94,15 @@ func (w *world) typoAcrossRestart(s *service) {
 }
 
 // twoSources runs a copy that has another spec for one service. Both fetch often, or each would
-// mostly be waiting for specs newer than the other's revision.
+// mostly be waiting for specs newer than the other's revision. The actors may rest, since
+// a commit starts the count of repairs again.
 func (w *world) twoSources(s *service) {
 	source := commit{id: "other", shared: w.head().shared, files: map[string]file{s.Name: {setting: "other"}}}
 	other := w.startCopyOf(&source)
 	w.note(s.Name, "%s has another source", other.name)
-	w.fetchEvery = interval / 6
-	w.wait(w.between(time.Minute, 7*time.Minute))
-	w.fetchEvery = interval
+	w.fetchEvery, w.actorsRest = interval/6, w.rand.IntN(2) == 0
+	w.wait(w.between(4*time.Minute, 8*time.Minute))
+	w.fetchEvery, w.actorsRest = interval, false
 	w.crash(other)
 }
 

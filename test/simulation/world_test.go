@@ -49,6 +49,8 @@ type world struct {
 	serial int
 	// fetchEvery is how often each copy fetches.
 	fetchEvery time.Duration
+	// actorsRest leaves a story undisturbed by actors and crashes.
+	actorsRest bool
 	// slowRegistrations is how many of the next ones are slow, take effect and answer 500.
 	slowRegistrations int
 	commits           []commit
@@ -82,7 +84,9 @@ func (w *world) run() []reconcile.Status {
 	for time.Since(w.began) < busyFor {
 		var pause time.Duration
 		w.locked(func() {
-			w.act()
+			if !w.actorsRest {
+				w.act()
+			}
 			// Bursts make the races, and lulls let rollouts end and stall.
 			pause = time.Duration(w.rand.Int64N(int64(pick(w.rand, 2*time.Second, 30*time.Second, 90*time.Second, 3*time.Minute))))
 		})
