@@ -67,6 +67,7 @@ func TestS6NoLitter(t *testing.T) {
 			w.commit("web", "new")
 			w.apply(reconcile.ApplyOptions{})
 			w.wrote("Register web:2", "Update web:2")
+			w.equal("CI's clone", w.status("web:3"), "ACTIVE")
 		}},
 		{name: "a failed revision is cleared away after a crash and a revert", tell: func(w *world) {
 			w.commit("web", "broken")

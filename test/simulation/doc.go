@@ -6,6 +6,7 @@
 //	go test ./test/simulation -seeds 20000 -timeout 0  more
 //	go test ./test/simulation -first 17 -seeds 1 -v    one, with its timeline
 //	go test ./test/simulation -policy released         with tags on services always denied
+//	go test ./test/simulation -limit "a halt" -v       the timelines of seeds that met one limit
 //
 // seed_test.go chooses what a seed has, and the files named for a safety rule
 // check it. A check excuses only what limits_test.go lists, up to a ceiling.

@@ -107,7 +107,7 @@ func (a *audit) looksReverted(f *deployment, c *replica, t time.Time) bool {
 	for _, good := range slices.Backward(a.all) {
 		if good.completedBy(t) {
 			before, failed := good.content.owned, f.content.owned
-			return c.fetched(t).wants(a.Name).agreesAt(before, before, failed) && a.targetAt(t).content.owned.agreesAt(before, before, failed)
+			return c.fetched(t).wants(a.Name).agreesAt(before, before, failed) && a.targetAt(t).content.agreesAt(before, before, failed)
 		}
 	}
 	return false
