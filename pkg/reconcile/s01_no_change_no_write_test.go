@@ -25,7 +25,7 @@ func TestS1NoChangeNoWrite(t *testing.T) {
 			w.apply(reconcile.ApplyOptions{NoWait: true})
 			w.shows(w.plan(), "web", reconcile.CodeRolloutInProgress) // so its tags show it as ours
 			next, _ := w.sim.Revision("web:2")
-			w.equal("the last that fits", next.Tags["t44"], "x")
+			w.equal("the last that fits", next.Tags["t43"], "x")
 		}}
 	}
 	tell(t, []story{
@@ -103,7 +103,7 @@ func TestS1NoChangeNoWrite(t *testing.T) {
 			w.equal(fmt.Sprint(s.Warnings), len(s.Warnings) == 1 && strings.Contains(s.Warnings[0], "INACTIVE"), true)
 			w.wrote()
 		}},
-		withTags(45, ""), withTags(47, "t45, t46"),
+		withTags(44, ""), withTags(47, "t44, t45, t46"),
 		{name: "a plan warns of a breaker that is off, and of latest", service: &ecssim.ServiceSpec{}, tell: func(w *world) {
 			w.ci("app:latest")
 			w.wait(settled)

@@ -72,3 +72,22 @@ func TestS3NobodysRolloutIsInterrupted(t *testing.T) {
 		}},
 	})
 }
+
+func TestS3ANewProcessWatchesASlowRollout(t *testing.T) {
+	slow := &ecssim.ServiceSpec{DesiredCount: 200, Timing: &ecssim.Timing{Rollout: 40 * time.Minute}}
+	tell(t, []story{
+		{name: "CI's is not interrupted", service: slow, tell: func(w *world) {
+			w.ci("app:2")
+			w.wait(20 * time.Minute)
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.equal("CI's deployment", w.sim.Deployments("prod", "web")[1].Outcome, ecssim.Completed)
+		}},
+		{name: "ours is not failed", service: slow, tell: func(w *world) {
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{NoWait: true})
+			w.wait(20 * time.Minute)
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+		}},
+	})
+}

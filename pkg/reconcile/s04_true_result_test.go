@@ -159,3 +159,22 @@ func TestS4TheResultIsTrue(t *testing.T) {
 		}},
 	})
 }
+
+func TestS4CIDeploysOurChangeFirst(t *testing.T) {
+	tell(t, []story{{name: "it clones the family's latest just after we register", tell: func(w *world) {
+		w.commit("web", "broken")
+		done := false
+		w.sim.SetAfter(func(c ecssim.Call) {
+			if c.Operation == "RegisterTaskDefinition" && !done {
+				done = true
+				w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, Edit: ecssim.Edit{Image: "app:2"}})))
+			}
+		})
+		s := w.apply(reconcile.ApplyOptions{})[0]
+		w.wait(settled)
+		w.runs("app:1", "old")
+		if s.State == reconcile.InSync {
+			w.Fatalf("apply ended with %s (%s), and then ECS rolled the change back", s.Code, s.Reason)
+		}
+	}}})
+}

@@ -115,7 +115,7 @@ func (a *audit) isContested(code reconcile.Code, want owned) bool {
 	// Someone went to a revision older than one of ours, and the spec still has what that undid.
 	return slices.ContainsFunc(all, func(to *deployment) bool {
 		return !to.rollout && slices.ContainsFunc(to.earlier, func(from *deployment) bool {
-			return from.rollout && from.number > to.number && from.content.owned != to.content.owned && rollback{from, to}.inSpec(want)
+			return from.rollout && from.number > to.number && from.content.owned != to.content.owned && a.isUndecided(rollback{from, to}, want)
 		})
 	})
 }

@@ -31,6 +31,19 @@ func (r rollback) inSpec(spec owned) bool {
 	return spec.agreesAt(r.from.content.owned, r.from.content.owned, r.to.content.owned)
 }
 
+// isUndecided reports whether a spec still has the change that was rolled back, or has a part of
+// it and differs in the rest only by a commit from before the rollback.
+func (a *audit) isUndecided(r rollback, spec owned) bool {
+	from, to := r.from.content.owned, r.to.content.owned
+	keeps := func(ours, theirs, wanted string) bool { return ours != theirs && ours == wanted }
+	hasPart := keeps(from.setting, to.setting, spec.setting) || keeps(from.shared, to.shared, spec.shared) || keeps(from.hand, to.hand, spec.hand)
+	return r.inSpec(spec) || hasPart && slices.ContainsFunc(a.copies, func(c *replica) bool {
+		return slices.ContainsFunc(c.fetches, func(f fetch) bool {
+			return f.at.Before(r.to.CreatedAt.Add(time.Second)) && spec.agreesAt(f.wants(a.Name), from, to)
+		})
+	})
+}
+
 // specHeld reports whether every fetch, from our rollout until t, had the change.
 func (a *audit) specHeld(r rollback, t time.Time) bool {
 	return !slices.ContainsFunc(a.copies, func(c *replica) bool {

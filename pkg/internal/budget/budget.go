@@ -127,14 +127,14 @@ func (b *Budget) release() {
 	b.allowWrites()
 }
 
-// recheckWhenOver has release run again when a hold ends by itself.
-func (b *Budget) recheckWhenOver(h *Hold) {
-	if h.Until.IsZero() || !b.recheckAt.IsZero() && !h.Until.Before(b.recheckAt) {
+// recheck has release run again at the time when a hold ends by itself, unless that is zero.
+func (b *Budget) recheck(at time.Time) {
+	if at.IsZero() || !b.recheckAt.IsZero() && !at.Before(b.recheckAt) {
 		return
 	}
 	b.stopTimer()
-	b.recheckAt = h.Until
-	b.timer = time.AfterFunc(time.Until(h.Until), func() {
+	b.recheckAt = at
+	b.timer = time.AfterFunc(time.Until(at), func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.recheckAt = time.Time{}

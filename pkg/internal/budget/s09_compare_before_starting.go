@@ -27,7 +27,8 @@ func (u *uncomparedServices) update(before, s *spec.Service, until time.Time) {
 	case !enforced(s):
 		delete(u.until, s.Key)
 	case !enforced(before):
-		if u.until[s.Key] = until; u.next.IsZero() {
+		u.until[s.Key] = until
+		if u.next.IsZero() {
 			u.next = until
 		}
 	}
@@ -64,7 +65,7 @@ func (b *Budget) stopWaitingForUnreadable() {
 			b.opts.OnUnreadable(unreadable)
 		}
 	}
-	b.recheckWhenOver(&Hold{Until: u.next})
+	b.recheck(u.next)
 }
 
 // IsWaitedFor reports whether a service is uncompared, and that may be all that holds another.

@@ -42,7 +42,8 @@ func (p *Pass) countFailure(o Outcome) {
 	if !o.Compared { // nothing is known, so nothing changes
 		return
 	}
-	if delete(b.failed, key); o.Failed {
+	delete(b.failed, key)
+	if o.Failed {
 		b.failed[key] = true
 	}
 	if !p.outdated() {

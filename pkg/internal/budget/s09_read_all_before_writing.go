@@ -62,7 +62,7 @@ func startupHold(targets map[string]*target, now time.Time) *Hold {
 func (b *Budget) allowWrites() {
 	hold := startupHold(b.targets, time.Now())
 	if hold != nil {
-		b.recheckWhenOver(hold)
+		b.recheck(hold.Until)
 	}
 	for _, t := range b.targets {
 		if hold == nil && len(t.unread) == 0 && !t.firstCall.IsZero() {
@@ -86,7 +86,8 @@ func (p *Pass) recordRead(o Outcome) {
 	if !p.outdated() && (o.Err == nil || unreadable) {
 		delete(t.unread, key)
 	}
-	if delete(t.held, key); p.heldAtStartup {
+	delete(t.held, key)
+	if p.heldAtStartup {
 		t.held[key] = true
 	}
 }

@@ -62,7 +62,7 @@ func (b *Budget) handOutSlots() {
 			continue
 		}
 		if hold := firstHold(request, b.fleetExcept(key)); hold != nil {
-			b.recheckWhenOver(hold)
+			b.recheck(hold.Until)
 			continue
 		}
 		b.reserveSlot(key)

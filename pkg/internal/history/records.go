@@ -19,7 +19,8 @@ var (
 // revision is left out, since anything may have been deployed there.
 func fromRecords(list []ecsapi.Record, s LiveService, timeout time.Duration) (h History, partial bool) {
 	for _, r := range list {
-		if h = append(h, fromRecord(r, s, timeout)); r.Revision == "" {
+		h = append(h, fromRecord(r, s, timeout))
+		if r.Revision == "" {
 			h, partial = nil, true
 		}
 	}

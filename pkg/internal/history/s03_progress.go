@@ -5,10 +5,14 @@ import "time"
 // S3: slow is not stalled. A deployment's time runs from its creation, and starts
 // again whenever this process sees it get further.
 
+// firstLookWait is how long a deployment that has some of its tasks is given to gain one more,
+// from when ECS last updated it. A new process has not seen how it got there.
+const firstLookWait = 5 * time.Minute
+
 // progress is what this process has seen of a deployment's task counts. It is never modified.
 type progress struct {
 	highest, desired int
-	// stallsAt is zero until it is seen to get further.
+	// stallsAt is zero until it is seen with a task.
 	stallsAt time.Time
 	// fullSince is zero while it is short of tasks.
 	fullSince time.Time
@@ -28,6 +32,9 @@ func (p *progress) after(s LiveService, now time.Time, timeout time.Duration) *p
 		next.fullSince = now
 	case full:
 		next.fullSince = p.fullSince
+	}
+	if p == nil && primary.Running > 0 {
+		next.stallsAt = primary.UpdatedAt.Add(min(timeout, firstLookWait))
 	}
 	if p != nil {
 		next.highest, next.stallsAt, next.baking = max(p.highest, primary.Running), p.stallsAt, p.baking

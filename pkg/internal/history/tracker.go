@@ -36,9 +36,12 @@ const (
 	Partial // some of its records name no revision
 )
 
-// History that is denied or partial is read again: each second for shortfallGrace, in
-// case that passes, and then less and less often.
-const shortfallGrace, maxShortfallAge = 5 * time.Second, 5 * time.Minute
+// History that is denied or partial is read again, less and less often. At first it is waited
+// for. A denial gets less time, since a policy may simply lack the permission.
+const (
+	deniedGrace, partialGrace = 5 * time.Second, time.Minute
+	maxShortfallAge           = 5 * time.Minute
+)
 
 // records are ECS's history as it was read.
 type records struct {
@@ -109,9 +112,14 @@ func (t *Tracker) Shortfall() Shortfall { return t.shortfall }
 // MayImprove reports whether ECS's history was denied or partial at the last read.
 func (t *Tracker) MayImprove() bool { return t.shortfall == Denied || t.shortfall == Partial }
 
-// JustFellShort reports whether that began so lately that it is worth waiting for.
+// JustFellShort reports whether ECS's history has been denied or partial for so short a time
+// that a write should wait for it.
 func (t *Tracker) JustFellShort() bool {
-	return t.MayImprove() && t.records != nil && t.records.readAt.Sub(t.shortSince) < shortfallGrace
+	grace := deniedGrace
+	if t.shortfall == Partial {
+		grace = partialGrace
+	}
+	return t.MayImprove() && t.records != nil && t.records.readAt.Sub(t.shortSince) < grace
 }
 
 // ExpireRecords forgets ECS's history if it fell short, and it is time to try again.

@@ -42,6 +42,9 @@ func (f FailedRequests) Has(failure Failure) bool { return slices.ContainsFunc(f
 
 func (f Failure) is(hash string) bool { return hash == f.hash || hash == f.requestHash }
 
+// IsFull reports whether another would push the oldest out.
+func (f FailedRequests) IsFull() bool { return len(f) >= maxFailedRequests }
+
 // Merge adds the hashes that are new, and drops the oldest that no longer fit.
 func (f FailedRequests) Merge(newer FailedRequests) FailedRequests {
 	for _, hash := range newer {

@@ -25,29 +25,49 @@ const (
 // back, and then a hash of each path.
 type RolledBackChange string
 
-// NewRolledBackChange returns what going from ours to target undid. It returns "" if that is
-// nothing that git owns, or the spec has since changed at one of those paths.
-func NewRolledBackChange(s *spec.Service, ours *Compared, target *Revision) RolledBackChange {
-	wanted := ownedValues(Request(s, ours.Revision), s, ours.ARN)
-	had, has := ownedValues(ours.Definition, s, ours.ARN), ownedValues(target.Definition, s, target.ARN)
-	either := maps.Clone(had)
-	maps.Copy(either, has)
+// NewRolledBackChange returns what going from ours to target undid, or "" if the spec would send
+// none of that again. It also returns "" if the spec has changed at one of those paths, since that
+// is a decision about the rollback, unless the spec is known to be older than the rollback.
+func NewRolledBackChange(s *spec.Service, specIsOlder bool, ours *Compared, target *Revision) RolledBackChange {
+	inSpec := ownedValues(Request(s, ours.Revision), s, ours.ARN)
+	inOurs, inTarget := ownedValues(ours.Definition, s, ours.ARN), ownedValues(target.Definition, s, target.ARN)
+	all := maps.Clone(inOurs)
+	maps.Copy(all, inTarget)
 
-	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(either)) {
+	var kept, changed []string // in the spec, among the paths that were rolled back
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		filledInByECS := ours.MatchesSpec || inSpec[path] == "" && ours.Tags[tagSpecHash] != ours.Tags[tagStoredHash] // S7
 		switch {
-		case had[path] == has[path]:
-		case had[path] == wanted[path]:
-			paths = append(paths, path)
-		case ours.MatchesSpec, wanted[path] == "" && ours.Tags[tagSpecHash] != ours.Tags[tagStoredHash]: // ECS filled it in (S7)
-		default:
-			return ""
+		case inOurs[path] == inTarget[path]:
+		case inOurs[path] == inSpec[path]:
+			kept = append(kept, path)
+		case !filledInByECS:
+			changed = append(changed, path)
 		}
 	}
-	if len(paths) == 0 {
+	if len(kept) == 0 || len(changed) > 0 && !specIsOlder {
 		return ""
 	}
-	return changeAt(strings.Join(paths[:min(len(paths), maxRolledBackPaths)], ""), wanted)
+	return changeAtFirst(append(kept, changed...), inSpec)
+}
+
+// With returns the change of two rollbacks together. The spec must still have both.
+func (c RolledBackChange) With(earlier RolledBackChange, s *spec.Service, live *Revision) RolledBackChange {
+	paths := c.paths()
+	for _, path := range earlier.paths() {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return changeAtFirst(paths, ownedValues(Request(s, live), s, live.ARN))
+}
+
+func (c RolledBackChange) paths() []string {
+	var paths []string
+	for path := range slices.Chunk([]byte(c[min(len(c), valuesHashLength):]), pathHashLength) {
+		paths = append(paths, string(path))
+	}
+	return paths
 }
 
 // IsWantedBy reports whether the spec still has the values that were rolled back.
@@ -61,15 +81,17 @@ func (c RolledBackChange) IsIn(r *Revision, s *spec.Service) bool {
 }
 
 func (c RolledBackChange) isIn(values map[string]string) bool {
-	return len(c) > valuesHashLength && c == changeAt(string(c[valuesHashLength:]), values)
+	return len(c) > valuesHashLength && c == changeAtFirst(c.paths(), values)
 }
 
-func changeAt(pathHashes string, values map[string]string) RolledBackChange {
+// changeAtFirst returns the change that has some values at as many of the paths as fit.
+func changeAtFirst(paths []string, values map[string]string) RolledBackChange {
+	paths = paths[:min(len(paths), maxRolledBackPaths)]
 	var list []string
-	for path := range slices.Chunk([]byte(pathHashes), pathHashLength) {
-		list = append(list, values[string(path)])
+	for _, path := range paths {
+		list = append(list, values[path])
 	}
-	return RolledBackChange(shortHash(fmt.Sprintf("%q", list), valuesHashLength) + pathHashes)
+	return RolledBackChange(shortHash(fmt.Sprintf("%q", list), valuesHashLength) + strings.Join(paths, ""))
 }
 
 // ownedValues returns each value that git owns, by the hash of its path. None is "".

@@ -45,8 +45,9 @@ func (r *Revision) SameSpec(other *Revision) bool {
 // UndoesOtherCopy reports whether r was registered to undo a rollout by another copy of us.
 func (r *Revision) UndoesOtherCopy() bool { return r.Tags[tagRepair] != "" }
 
-// ECS allows maxTags on a revision, and ownershipTags of ours show that it is ours.
-const maxTags, ownershipTags = 50, 5
+// ECS allows maxTags on a revision. We keep room for essentialTags: the five that show that it
+// is ours, and the one that keeps two copies of us from undoing each other without end.
+const maxTags, essentialTags = 50, 6
 
 // carriedTags returns the keys of the tags that a revision built on c takes over from it,
 // and of those for which there is no room beside the declared ones and ours.
@@ -57,18 +58,18 @@ func (c *Compared) carriedTags() (carried, dropped []string) {
 		}
 	}
 	slices.Sort(carried)
-	room := min(len(carried), max(0, maxTags-ownershipTags-len(c.declaredTags)))
+	room := min(len(carried), max(0, maxTags-essentialTags-len(c.declaredTags)))
 	return carried[:room], carried[room:]
 }
 
 // TagsWarning says what ECS's limit on tags would cost a revision built on c, or returns "".
 func (c *Compared) TagsWarning() string {
 	switch _, dropped := c.carriedTags(); {
-	case len(c.declaredTags) > maxTags-ownershipTags:
-		return fmt.Sprintf("ECS allows %d tags and we need %d, so it would refuse the next revision; declare fewer", maxTags, ownershipTags)
+	case len(c.declaredTags) > maxTags-essentialTags:
+		return fmt.Sprintf("ECS allows %d tags and we need %d, so it would refuse the next revision; declare fewer", maxTags, essentialTags)
 	case len(dropped) > 0:
 		return fmt.Sprintf("ECS allows %d tags and we need %d, so the next revision would lack %s; remove tags that you can do without",
-			maxTags, ownershipTags, strings.Join(dropped, ", "))
+			maxTags, essentialTags, strings.Join(dropped, ", "))
 	}
 	return ""
 }
@@ -93,7 +94,7 @@ func (s *Store) newTags(in Registration, request taskdef.Definition, specHash st
 		repair = "true"
 	}
 	for _, tag := range [][2]string{
-		{tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagRepair, repair}, {tagFailed, s.FailedRequests.String()},
+		{tagRepair, repair}, {tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagFailed, s.FailedRequests.String()},
 		{tagHash, versionedHash(request)}, {tagCommit, tagValue(in.Commit)},
 	} {
 		if tag[1] != "" && len(tags) < maxTags {

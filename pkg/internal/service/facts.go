@@ -58,12 +58,18 @@ type serviceFacts struct {
 	// These are from memory.
 	undeployed, oursAndActive []string
 	unconfirmedFamily         string
-	failedRequests            revision.FailedRequests
-	refusals                  map[string]refusal
+	// abandoned is the last revision that was deregistered undeployed. CI may have cloned it first.
+	abandoned      string
+	failedRequests revision.FailedRequests
+	refusals       map[string]refusal
 	// records are memory's, together with what the service's tags say.
 	records records
 	// lastInSync is the last deployment when the service was last seen in sync.
 	lastInSync history.Key
+	// inSyncAt is when it was last seen in sync and steady.
+	inSyncAt time.Time
+	// serviceTagsRefused says that the last try at tagging the service was denied or refused.
+	serviceTagsRefused bool
 	// cleanedUpRollback is the time of a rollback after which there is nothing left to deregister.
 	cleanedUpRollback time.Time
 }

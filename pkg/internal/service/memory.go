@@ -34,9 +34,12 @@ type Memory struct {
 	specSince time.Time
 
 	// The facts of the same names describe these.
-	records           records
-	lastInSync        history.Key
-	cleanedUpRollback time.Time
+	abandoned          string
+	records            records
+	serviceTagsRefused bool
+	lastInSync         history.Key
+	inSyncAt           time.Time
+	cleanedUpRollback  time.Time
 }
 
 type startedRollout struct {
@@ -91,6 +94,9 @@ func (m *Memory) remember(f *serviceFacts, d decision) {
 	if d.inSync() && f.fetchedAfter(f.knownHistory.Last().CreatedAt) {
 		m.lastInSync = f.knownHistory.Last().Key
 	}
+	if f.hasRecovered(d) {
+		m.inSyncAt, m.abandoned = f.now, ""
+	}
 }
 
 // endPass keeps what a pass's last decision found, and drops what the next pass will not
@@ -139,5 +145,5 @@ func (m *Memory) revisionsToKeep() []string {
 			latest = append(latest, d.Revision)
 		}
 	}
-	return append(unproven, latest...)
+	return slices.Concat(unproven, latest, []string{m.abandoned})
 }

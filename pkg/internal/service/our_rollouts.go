@@ -1,6 +1,7 @@
 package service
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
@@ -100,6 +101,7 @@ func (f *serviceFacts) unprovenChange(h history.History, i int) (*revision.Compa
 //	P R(superseded) S     yes
 //	P R(failed) S         yes
 //	P R(failed) R         yes: someone has sent it again
+//	P S                   yes, if S is a clone of an R that we had yet to deploy
 //	P R(succeeded) S      no: only the image is new
 func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) {
 	if ours, need := f.isOurRollout(h, i); ours || need != nil {
@@ -109,8 +111,16 @@ func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) 
 	if carrier == nil {
 		return false, need
 	}
+	// The record of a failure outlasts the revision that the deployment was cloned from.
+	if carrier.MatchesSpec && f.records.failure.isOpen() && h[:i].LastSucceeded() >= 0 {
+		return true, nil
+	}
+	sources := append(slices.Clone(f.undeployed), f.abandoned)
 	for _, d := range h[h[:i].LastSucceeded()+1 : i+1] {
-		if r, need := f.revision(d.Revision); need != nil || r != nil && r.RegisteredByReconciler && r.SameOwnedFields(carrier) {
+		sources = append(sources, d.Revision)
+	}
+	for _, arn := range sources {
+		if r, need := f.revision(arn); need != nil || r != nil && r.RegisteredByReconciler && r.SameOwnedFields(carrier) {
 			return need == nil, need
 		}
 	}

@@ -130,9 +130,10 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		historyIsPartial: m.deployments.Shortfall() == history.Partial, awaitingHistory: m.deployments.JustFellShort(),
 		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
 		otherUsers: func(arn string) []*spec.Service { return p.target.revisions.OtherUsers(arn, p.Spec.Key) },
-		undeployed: m.revisions.Undeployed(), unconfirmedFamily: m.revisions.UnconfirmedFamily(),
+		undeployed: m.revisions.Undeployed(), abandoned: m.abandoned, unconfirmedFamily: m.revisions.UnconfirmedFamily(),
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
-		records: m.records, lastInSync: m.lastInSync, cleanedUpRollback: m.cleanedUpRollback,
+		records: m.records, lastInSync: m.lastInSync, inSyncAt: m.inSyncAt, serviceTagsRefused: m.serviceTagsRefused,
+		cleanedUpRollback: m.cleanedUpRollback,
 	}
 	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
 	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment

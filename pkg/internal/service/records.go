@@ -52,12 +52,19 @@ type rollbackRecord struct {
 	// from and to are revision numbers.
 	from, to int
 	change   revision.RolledBackChange
+	// doubtful says that it was found in a history with a gap, which may hide another explanation.
+	doubtful bool
+	// endWasTagged says that this process has seen the service's tag agree that it has ended.
+	endWasTagged bool
 }
 
 func (r record) isOpen() bool { return r.state == open }
 
-// isBefore reports whether t is that of something later than what r is about.
+// isBefore reports whether t is later than r by more than ECS's two APIs can disagree.
 func (r record) isBefore(t time.Time) bool { return t.Sub(r.at) > sameMoment }
+
+// isSameAs reports whether two records are about one rollback, or one failure.
+func (r record) isSameAs(other record) bool { return !r.isBefore(other.at) && !other.isBefore(r.at) }
 
 // timeOfNext returns t, or the first time after it that tells a later record from r.
 func (r record) timeOfNext(t time.Time) time.Time {
@@ -73,21 +80,40 @@ func (r rollbackRecord) isFollowedBy(d history.Deployment) bool {
 	return r.isBefore(d.CreatedAt) || r.isOpen() && d.CreatedAt.After(r.at) && number != r.to
 }
 
-// givesWayTo reports whether a tag tells this process something new. That another copy
-// has ended a record does not, since that copy may have another spec.
+// Two copies of us may have different specs, so what one says of a record need not hold for the other:
+//
+//	the tag's record is   this process's is   it
+//	later                 any                 takes the tag's
+//	earlier               any                 writes its own
+//	the same, retried     any                 takes the tag's
+//	the same, open        ended               writes its own; for a rollback, only once
+//	the same, ended       open                keeps its own; for a rollback, writes it again
+//
+// So the two never take turns, and an apply from an old checkout cannot end the daemon's hold.
+
 func (r record) givesWayTo(tagged record) bool {
-	return r.isBefore(tagged.at) || tagged.state == retried && !tagged.isBefore(r.at)
+	return r.isBefore(tagged.at) || r.isSameAs(tagged) && tagged.state == retried
 }
 
-// isNewsTo reports whether a tag has yet to say what r does. A record in a tag never opens
-// again, so two copies that disagree do not take turns writing it.
 func (r record) isNewsTo(tagged record) bool {
-	return tagged.isBefore(r.at) || tagged.isOpen() && !r.isOpen() && !r.isBefore(tagged.at)
+	return tagged.isBefore(r.at) || r.isSameAs(tagged) && tagged.isOpen() && !r.isOpen()
 }
+
+func (r rollbackRecord) isNewsTo(tagged record) bool {
+	if r.isSameAs(tagged) && r.isOpen() {
+		return tagged.state == ended
+	}
+	return r.record.isNewsTo(tagged) && (!r.endWasTagged || !r.isSameAs(tagged))
+}
+
+func (r records) anyOpen() bool { return r.rollback.isOpen() || r.failure.isOpen() }
 
 func (r records) merge(tagged records) records {
 	if r.rollback.givesWayTo(tagged.rollback.record) {
 		r.rollback = tagged.rollback
+	}
+	if r.rollback.state == ended && tagged.rollback.state == ended && r.rollback.isSameAs(tagged.rollback.record) {
+		r.rollback.endWasTagged = true
 	}
 	if r.failure.givesWayTo(tagged.failure) {
 		r.failure = tagged.failure
@@ -136,7 +162,7 @@ func (f facts) updatedRecords(d decision) (records, *need) {
 	if need != nil {
 		return records{}, need
 	}
-	if (d.stale || f.historyIsPartial) && !rollback.at.Equal(f.records.rollback.at) {
+	if (d.stale || rollback.doubtful) && !rollback.at.Equal(f.records.rollback.at) {
 		rollback = f.records.rollback // it holds for now, but a full history may explain it otherwise
 	}
 	failure, need := f.lastFailure(d)
@@ -152,7 +178,8 @@ func (f facts) recordOnService(d decision) []action {
 	if d.records.failure.isNewsTo(tagged.failure) {
 		tags[tagLastFailure] = d.records.failure.String()
 	}
-	if len(tags) == 0 || !f.canTagService {
+	// Once refused, it is tried again only while there is something to hold.
+	if len(tags) == 0 || !f.canTagService || f.serviceTagsRefused && !d.records.anyOpen() && !tagged.anyOpen() {
 		return nil
 	}
 	return []action{{kind: tagService, purpose: forCleanup, tags: tags, id: "tag the service"}}

@@ -71,7 +71,7 @@ func unprovenOnStaleRead(f facts) (status.Verdict, *need) {
 
 func (f facts) staleVerdict() status.Verdict {
 	if f.awaitingHistory {
-		return status.Because(status.StaleRead, "ECS's deployment history is denied or incomplete; this goes ahead in a few seconds, with it or without")
+		return status.Because(status.StaleRead, "ECS's deployment history is denied or incomplete; this goes ahead in a minute or so, with it or without")
 	}
 	return status.Because(status.StaleRead, "ECS's description of the service and its deployment history disagree; this goes ahead when they have caught up")
 }

@@ -142,10 +142,16 @@ func (f facts) recordOnLiveRevision(v status.Verdict) []action {
 	if tags := f.live.StoredFormTags(); tags != nil {
 		return []action{recordInTags(f.live, tags, "with how ECS stores the spec")}
 	}
-	if isRolloutFailure(v) && !f.live.MatchesSpec && !f.service.PrimaryInProgress() { // a deployer may have dropped the tag
-		return f.recordFailure(f.liveFailure())
+	if !isRolloutFailure(v) || f.live.MatchesSpec || f.service.PrimaryInProgress() {
+		return nil
 	}
-	return nil
+	// A deployer may have dropped the tag. But services that share a revision overwrite each
+	// other there, so they put it back only if it is the one record and has room.
+	shared := len(f.otherUsers(f.live.ARN)) > 0
+	if shared && (revision.FailedRequestsIn(f.service.Tags).Has(f.liveFailure()) || revision.FailedRequestsIn(f.live.Tags).IsFull()) {
+		return nil
+	}
+	return f.recordFailure(f.liveFailure())
 }
 
 func deregister(arn, why string) action {

@@ -34,24 +34,45 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if need != nil {
 			return rollbackRecord{}, need
 		}
-		change, need := f.rolledBackChange(h[:j], ours, cmp.Or(target, f.live))
+		specIsOlder, need := f.specIsOlderThan(h, j, ours)
+		if need != nil {
+			return rollbackRecord{}, need
+		}
+		change, need := f.rolledBackChange(h[:j], specIsOlder, ours, cmp.Or(target, f.live))
 		if need != nil {
 			return rollbackRecord{}, need
 		}
 		if change != "" {
 			_, from := ecsapi.SplitRevision(ours.ARN)
 			_, to := ecsapi.SplitRevision(d.Revision)
-			return rollbackRecord{record{f.records.rollback.timeOfNext(d.CreatedAt), open}, from, to, change}, nil
+			return rollbackRecord{
+				record: record{f.records.rollback.timeOfNext(d.CreatedAt), open}, from: from, to: to, change: change,
+				doubtful: f.historyIsPartial && !h.ShowsAllSince(ours.CreatedAt(), ours.Base, j),
+			}, nil
 		}
 	}
 	return rollbackRecord{}, nil
 }
 
+// specIsOlderThan reports whether the spec is known to be from before h[j]: this process had it
+// by then, or it was deployed between ours and h[j].
+func (f facts) specIsOlderThan(h history.History, j int, ours *revision.Compared) (bool, *need) {
+	if ours.MatchesSpec || f.specSince.Before(h[j].CreatedAt) {
+		return true, nil
+	}
+	for _, d := range h[h[:j].LastIndexOf(ours.ARN)+1 : j] {
+		if matches, need := f.matchesSpec(d.Revision); matches || need != nil {
+			return matches, need
+		}
+	}
+	return false, nil
+}
+
 // rolledBackChange returns what a rollback at the end of h undid, if the spec still has it. That is the
 // change of ours, unless an earlier rollback had left ours already, and the spec has answered that
 // one. It is then whatever this one undid, if it goes back past another revision of ours.
-func (f facts) rolledBackChange(h history.History, ours, target *revision.Compared) (revision.RolledBackChange, *need) {
-	change, left := revision.NewRolledBackChange(f.Spec, ours, target.Revision), h.Last().Revision
+func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours, target *revision.Compared) (revision.RolledBackChange, *need) {
+	change, left := revision.NewRolledBackChange(f.Spec, specIsOlder, ours, target.Revision), h.Last().Revision
 	if change != "" || !ecsapi.IsNewerOrOtherFamily(ours.ARN, left) {
 		return change, nil
 	}
@@ -67,7 +88,7 @@ func (f facts) rolledBackChange(h history.History, ours, target *revision.Compar
 			if r == nil {
 				return "", need
 			}
-			return revision.NewRolledBackChange(f.Spec, r, target.Revision), nil
+			return revision.NewRolledBackChange(f.Spec, specIsOlder, r, target.Revision), nil
 		}
 	}
 	return "", nil

@@ -43,6 +43,9 @@ func (f facts) lastRollback() (rollbackRecord, *need) {
 		switch found, need := f.findRollback(); {
 		case need != nil:
 			return rollbackRecord{}, need
+		case found.isOpen() && r.isOpen() && r.change.IsWantedBy(f.Spec, f.live.Revision):
+			found.change = found.change.With(r.change, f.Spec, f.live.Revision)
+			r = found
 		case found.isOpen():
 			r = found
 		}
@@ -59,8 +62,10 @@ func (f facts) rollbackIsOver(r rollbackRecord) bool {
 		return f.fetchedAfter(r.at)
 	}
 	last := f.knownHistory.Last()
-	return last.Outcome == history.Succeeded && last.Revision == f.live.ARN && r.isBefore(last.CreatedAt) &&
-		(f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
+	deployedAgain := last.Outcome == history.Succeeded && last.Revision == f.live.ARN && r.isBefore(last.CreatedAt)
+	// The rollback, or a deploy after it, failed, and ECS went back to what ran before.
+	undoneByECS := last.Outcome == history.Failed && last.Revision != f.live.ARN && !f.service.PrimaryInProgress() && r.at.Sub(last.CreatedAt) <= sameMoment
+	return (deployedAgain || undoneByECS) && (f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
 }
 
 // fetchedAfter reports whether the specs were fetched after t, or nobody has said when they were.
@@ -78,9 +83,14 @@ func (f facts) deregisterRolledBack(d decision) ([]action, *need) {
 		return nil, need
 	}
 	r, need := f.revision(f.latest[f.live.Family])
-	if rollback := d.records.rollback; r == nil || !r.RegisteredByReconciler || !r.Active || r.ARN == f.live.ARN ||
-		rollback.isBefore(r.CreatedAt()) || !ecsapi.IsNewerOrOtherFamily(r.ARN, f.rollbackTarget(rollback)) {
+	if r == nil || !r.RegisteredByReconciler || !r.Active {
 		return nil, need
+	}
+	rollback := d.records.rollback
+	wasRolledBack := !rollback.isBefore(r.CreatedAt()) && ecsapi.IsNewerOrOtherFamily(r.ARN, f.rollbackTarget(rollback))
+	// While the service lists it, ECS goes back to it if the rollback fails.
+	if !wasRolledBack || f.service.Lists(r.ARN) {
+		return nil, nil
 	}
 	return []action{deregister(r.ARN, "which someone rolled back")}, nil
 }
@@ -90,7 +100,8 @@ func (f facts) mayLeaveRolledBackRevision(d decision) bool {
 	return r.isOpen() && tagged.isOpen() && !tagged.isBefore(r.at) && !r.at.Equal(f.cleanedUpRollback)
 }
 
-// hasLookedForRolledBackRevision reports whether a pass that ends with d need not be followed by another look.
+// hasLookedForRolledBackRevision reports whether this pass read the family's latest revision after
+// the rollback had completed. Later passes then need not.
 func (f facts) hasLookedForRolledBackRevision(d decision) bool {
 	_, read := f.latest[f.live.Family]
 	return read && !d.stale && len(f.service.Deployments) == 1 && f.mayLeaveRolledBackRevision(d)

@@ -2,6 +2,7 @@ package service
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -25,20 +26,40 @@ func (f *serviceFacts) countsForHalt(d decision) bool {
 	return d.records.failure.isOpen() && f.enforced()
 }
 
-// lastFailure returns the record of that, brought up to date.
+// lastFailure returns the record of our last failed rollout, with what a decision adds to it.
 func (f facts) lastFailure(d decision) (record, *need) {
 	r := f.records.failure
 	switch {
-	case d.inSync() && r.isOpen():
-		return record{r.at, ended}, nil
-	case r.isOpen(), f.live.MatchesSpec && !isRolloutFailure(d.verdict) && d.verdict.State() != status.RollingOut:
+	case r.isOpen() && f.hasRecovered(d):
+		return record{f.endOfFailures(r), ended}, nil
+	case r.isOpen():
 		return r, nil
-	case !isRolloutFailure(d.verdict):
-		if failed, need := f.historyShowsOpenFailure(); !failed {
-			return r, need
-		}
+	case isRolloutFailure(d.verdict):
+		return record{f.now, open}, nil
+	case f.live.MatchesSpec && d.verdict.State() != status.RollingOut:
+		return r, nil
+	}
+	if failed, need := f.historyShowsOpenFailure(); !failed {
+		return r, need
 	}
 	return record{f.now, open}, nil
+}
+
+// hasRecovered reports whether the service is in sync, on a deployment that has completed.
+// One that has not may be a clone of the revision that failed.
+func (f *serviceFacts) hasRecovered(d decision) bool {
+	return d.inSync() && !f.service.PrimaryInProgress() && !f.service.PrimaryFailed()
+}
+
+// endOfFailures returns the time for a record that ends. It is after the tries that failed
+// since the record was opened, or history would show those as open.
+func (f facts) endOfFailures(r record) time.Time {
+	for _, d := range slices.Backward(f.knownHistory) {
+		if d.Outcome == history.Failed && d.CreatedAt.After(r.at) {
+			return d.CreatedAt.Add(time.Second)
+		}
+	}
+	return r.at
 }
 
 // historyShowsOpenFailure is for a failure that is not on record: the spec or the image
@@ -49,7 +70,7 @@ func (f facts) historyShowsOpenFailure() (bool, *need) {
 		return false, need
 	}
 	for i, d := range slices.Backward(h) {
-		if d.CreatedAt.Before(f.records.failure.at) || f.wasInSyncAfter(d) {
+		if d.CreatedAt.Before(f.records.failure.at) || d.CreatedAt.Before(f.inSyncAt) {
 			break
 		}
 		if d.Outcome != history.Failed {
@@ -65,9 +86,10 @@ func (f facts) historyShowsOpenFailure() (bool, *need) {
 	return false, nil
 }
 
-// isUnresolved reports whether the service may not have been in sync since the failure of h[i].
-// History does not show a revert, so it takes a spec with no change at the failed paths for one,
-// unless the service is still stuck on what failed.
+// isUnresolved reports whether the failure of h[i] still counts. It does not if a later rollout of
+// ours succeeded. Nor does it if the spec now agrees with the running revision at every path that
+// h[i] changed: the commit was then reverted, which history cannot show. But it does while
+// the service is still stuck on what failed.
 func (f facts) isUnresolved(h history.History, i int) (bool, *need) {
 	good := h.LastSucceeded()
 	for j := i + 1; j <= good; j++ {

@@ -45,6 +45,7 @@ func (p *pass) act(ctx context.Context, a action) error {
 	}
 	p.memory.refuse(a.id, refusal{err.Error(), time.Now()})
 	if a.kind == tagService {
+		p.memory.serviceTagsRefused = true
 		p.target.warnNoServiceTags.Do(func() {
 			p.log().Warn("cannot tag the service, so after a restart a rollback by hand or a failure is known only from history and revisions", zap.Error(err))
 		})
@@ -134,6 +135,7 @@ func (p *pass) tagService(ctx context.Context, a action) error {
 	maps.Copy(tagged.Tags, p.service.Tags)
 	maps.Copy(tagged.Tags, a.tags)
 	p.service = &tagged
+	p.memory.records, p.memory.serviceTagsRefused = p.memory.records.merge(recordsIn(tagged.Tags)), false
 	p.report(status.EventServiceTagged, p.details("", nil), "tagged the service with "+status.List(slices.Collect(maps.Keys(a.tags))))
 	return nil
 }
@@ -141,6 +143,9 @@ func (p *pass) tagService(ctx context.Context, a action) error {
 func (p *pass) deregister(ctx context.Context, a action) error {
 	if store := p.memory.revisions; a.failure != nil {
 		store.FailedRequests = store.FailedRequests.With(*a.failure)
+	}
+	if slices.Contains(p.facts.undeployed, a.arn) {
+		p.memory.abandoned = a.arn
 	}
 	if err := p.memory.revisions.Deregister(ctx, a.arn); err != nil {
 		return err

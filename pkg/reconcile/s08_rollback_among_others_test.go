@@ -1,0 +1,209 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestS8AnOldCheckoutDoesNotEndTheHold(t *testing.T) {
+	tell(t, []story{{name: "then the daemon restarts", tell: func(w *world) {
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		old := w.otherCopy()
+		old.commit("web", "old")
+		old.apply(reconcile.ApplyOptions{}) // in sync, so it seems to do nothing
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.start()
+		w.wait(settled)
+		w.runs("app:1", "old")
+	}}, {name: "nor does a second daemon, and the two do not take turns at the tag", tell: func(w *world) {
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(settled)
+		old := w.otherCopy()
+		defer func() { old.kill() }()
+		old.commit("web", "old")
+		old.start()
+		w.wait(time.Hour)
+		w.wrote("Tag web", "Deregister web:2", "Tag web", "Tag web")
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}}})
+}
+
+func TestS8ACommitFromBeforeTheRollbackDoesNotEndIt(t *testing.T) {
+	// web:2 changes V, which is the bad part, and cpu. A later commit tunes cpu, and has not gone out.
+	first := func(w *world) {
+		w.commit("web", "new", "task: {cpu: 256}")
+		w.start()
+		w.wait(settled)
+	}
+	tell(t, []story{
+		{name: "that was waiting for CI", tell: func(w *world) {
+			first(w)
+			w.ci("app:2")
+			w.commit("web", "new", "task: {cpu: 512}")
+			w.wait(20 * time.Second)
+			w.is(reconcile.CodeWaitingForDeployment)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.runs("app:1", "old")
+		}},
+		{name: "that had failed", ecs: ecssim.Options{Healthy: func(r ecssim.Revision) bool { return r.Number != 3 }}, tell: func(w *world) {
+			first(w)
+			w.commit("web", "new", "task: {cpu: 512}")
+			w.wait(settled)
+			w.is(reconcile.CodeRolledBack)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.ci("app:2")
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
+	})
+}
+
+func TestS8PartialHistoryIsWaitedFor(t *testing.T) {
+	tell(t, []story{{name: "for 30 seconds after a restart, with the released policy", ecs: ecssim.Options{DenyServiceTags: true}, tell: func(w *world) {
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.always("DescribeServiceRevisions", ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:2"})
+		w.start()
+		w.wait(30 * time.Second)
+		w.sim.SetFault(nil)
+		w.wait(settled)
+		w.runs("app:1", "old")
+	}}})
+}
+
+func TestS8ARollbackIsRecordedDespiteAnOldGap(t *testing.T) {
+	tell(t, []story{{name: "one record from long before cannot be read", tell: func(w *world) {
+		w.ci("app:2")
+		w.wait(settled)
+		w.ci("app:3")
+		w.wait(settled)
+		w.ci("app:4")
+		w.wait(24 * time.Hour)
+		w.always("DescribeServiceRevisions", ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:2"})
+		w.commit("web", "new")
+		w.start()
+		w.wait(settled)
+		w.pointAt("web:4")
+		w.wait(time.Hour)
+		w.is(reconcile.CodeManualRollback)
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, Edit: ecssim.Edit{Image: "app:5"}})))
+		w.wait(settled)
+		w.runs("app:5", "old")
+	}}})
+}
+
+func TestS8ASecondRollbackAddsToTheFirst(t *testing.T) {
+	tell(t, []story{{name: "back two steps, and forward one", ecs: ecssim.Options{Quirks: ecssim.Quirks{HideInactiveTags: true}}, tell: func(w *world) {
+		w.commit("web", "old", "task: {cpu: 256}")
+		w.start()
+		w.wait(settled)
+		w.ci("app:2") // web:3
+		w.wait(settled)
+		w.commit("web", "new", "task: {cpu: 256}") // web:4
+		w.wait(settled)
+		w.pointAt("web:3")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.start()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.pointAt("web:3")
+		w.wait(settled)
+		w.runs("app:2", "old")
+	}}})
+}
+
+func TestS8ARollbackThatFails(t *testing.T) {
+	failed := func(w *world) {
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(time.Hour)
+		w.runs("app:1", "new") // ECS went back to ours
+		w.is(reconcile.CodeMatchesSpec)
+	}
+	ecs := ecssim.Options{Healthy: func(r ecssim.Revision) bool { return r.Number != 1 }}
+	tell(t, []story{
+		{name: "the service matches the spec, so the hold is over", ecs: ecs, tell: func(w *world) {
+			failed(w)
+			w.commit("web", "new", "task: {cpu: 512}")
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
+		}},
+		{name: "what it runs is still ACTIVE", ecs: ecs, tell: func(w *world) {
+			failed(w)
+			w.equal("status", w.status("web:2"), "ACTIVE")
+		}},
+	})
+}
+
+func TestS8ARollbackHoldsAtAnyMoment(t *testing.T) {
+	tell(t, underBothPolicies([]story{
+		{name: "in mid-rollout", tell: func(w *world) {
+			w.commit("web", "new")
+			w.start()
+			w.wait(20 * time.Second)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.ci("app:2")
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
+		{name: "while paused, with no write", tell: func(w *world) {
+			w.deployed()
+			w.must(w.sim.TagService("oncall", "prod", "web", map[string]string{"ecsreconciler:paused": "true"}))
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.ci("app:2")
+			w.wait(settled)
+			w.wrote()
+			w.must(w.sim.UntagService("oncall", "prod", "web", "ecsreconciler:paused"))
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+		}},
+		{name: "in observe mode and in a plan, with no write", tell: func(w *world) {
+			w.deployed()
+			w.commit("web", "new", "mode: observe")
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.kill()
+			w.commit("web", "new")
+			w.shows(w.plan(), "web", reconcile.CodeManualRollback)
+			w.wrote()
+		}},
+		{name: "of a change of family", tell: func(w *world) {
+			w.commit("web", "new", "task: {family: web2}")
+			w.start()
+			w.wait(settled)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.ci("app:2")
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
+		{name: "that our unrelated update overwrote", tell: func(w *world) {
+			w.deployed()
+			w.race("UpdateService", func() { w.pointAt("web:1") })
+			w.commit("web", "new", "task: {cpu: 512}")
+			w.wait(settled)
+			w.start()
+			w.wait(settled)
+			w.runs("app:1", "old")
+		}},
+	}))
+}

@@ -1,0 +1,38 @@
+package reconcile_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+)
+
+func TestS8TwoCopiesStopUndoingEachOther(t *testing.T) {
+	fight := func(tags int) func(*world) {
+		return func(w *world) {
+			r, _ := w.sim.Revision("web")
+			for i := range tags {
+				w.must(w.sim.TagRevision("finance", r.ARN, map[string]string{fmt.Sprintf("t%02d", i): "x"}))
+			}
+			w.commit("web", "new")
+			w.start()
+			w.wait(settled)
+			other := w.otherCopy()
+			defer func() { other.kill() }()
+			other.commit("web", "other")
+			other.start()
+			w.wait(50 * time.Minute)
+			if n := w.updates(); n > 8 {
+				w.Fatalf("%d rollouts in 50 minutes; want at most 8", n)
+			}
+		}
+	}
+	tell(t, []story{
+		{name: "with 42 tags", tell: fight(42)},
+		{name: "with 43 tags", tell: fight(43)},
+		{name: "without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: fight(0)},
+		{name: "with a clock that is off", ecs: ecssim.Options{ClockOffset: -2 * time.Minute}, tell: fight(0)},
+		{name: "with an unknown default", ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: fight(0)},
+	})
+}
