@@ -99,16 +99,16 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:1", "broken")
 		}},
-		{name: "a refused update is retried hourly, with the same revision", tell: func(w *world) {
+		{name: "a refused update is retried hourly, and its revision is not left for CI to clone", tell: func(w *world) {
 			w.always("UpdateService", ecssim.Fault{Kind: ecssim.Refuse, Message: "No room."})
 			w.commit("web", "new")
 			w.start()
 			w.wait(59 * time.Minute)
 			w.is(reconcile.CodeRequestRefused, "No room")
-			w.wrote("Register web:2", "Update web:2 InvalidParameterException")
+			w.wrote("Register web:2", "Update web:2 InvalidParameterException", "Deregister web:2")
 			w.sim.SetFault(nil)
 			w.wait(settled)
-			w.wrote("Update web:2")
+			w.wrote("Register web:3", "Update web:3")
 		}},
 		{name: "a retry that ECS refused is not sent again at once", service: noRollback, tell: func(w *world) {
 			w.commit("web", "broken")

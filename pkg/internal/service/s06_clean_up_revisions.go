@@ -51,8 +51,8 @@ func cleanUp(f facts, d decision) (action, *need) {
 
 // deregisterAbandoned is for our revisions that were never deployed, and will not be.
 func (f facts) deregisterAbandoned(v status.Verdict) ([]action, *need) {
-	// A request that ECS refused is tried again, with the same revision.
-	changeIsToCome := v.State() == status.Drifted || v.State() == status.Waiting || v.State() == status.Failed && !isRolloutFailure(v)
+	// One that ECS refused to deploy goes too, or CI's clone of it would be refused as well.
+	changeIsToCome := v.State() == status.Drifted || v.State() == status.Waiting
 	var actions []action
 	for _, arn := range f.undeployed {
 		r, need := f.freshRevision(arn)
