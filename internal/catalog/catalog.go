@@ -83,14 +83,25 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 		Source:   sourcestatus.Status{Name: r.source.String(), Revision: snapshot.Revision, FetchedAt: began, Problems: set.Problems},
 		selector: r.selector,
 	}
-	return all.filter(func(s *spec.Service) bool { return r.selector.Matches(s.Labels) || labelsUnknown(s) }), nil
+	return all.filter(r.selects), nil
+}
+
+func (r *Reader) selects(s *spec.Service) bool {
+	return r.selector.Matches(s.Labels) || labelsUnknown(s) || mayLackTemplateLabels(s) && r.selector.MayMatch(s.Labels)
+}
+
+// mayLackTemplateLabels reports whether an error may have cost a service a template, or a part of one.
+func mayLackTemplateLabels(s *spec.Service) bool {
+	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
+		return p.IsError() && !strings.HasPrefix(p.Path, "task") && !strings.HasPrefix(p.Path, "containers")
+	})
 }
 
 // labelsUnknown reports whether an error may have hidden some of a service's
 // labels. Every selector keeps such a service, so that someone reports it.
 func labelsUnknown(s *spec.Service) bool {
 	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
-		return p.IsError() && (len(s.Labels) == 0 || strings.HasPrefix(p.Path, "metadata"))
+		return p.IsError() && (len(s.Labels) == 0 || strings.HasPrefix(p.Path, "metadata") || strings.HasPrefix(p.Path, "spec.labels"))
 	})
 }
 

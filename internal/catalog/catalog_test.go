@@ -61,14 +61,17 @@ func TestSelector(t *testing.T) {
 		labels, container string
 		kept, errors      bool
 	}{
-		"ours":                   {"labels: {team: a}", valid, true, false},
-		"theirs":                 {"labels: {team: b}", valid, false, false},
-		"nobody's":               {"", valid, false, false},
-		"ours and invalid":       {"labels: {team: a}", invalid, true, true},
-		"theirs and invalid":     {"labels: {team: b}", invalid, false, false},
-		"labels misspelt":        {"lables: {team: a}", valid, true, true},
-		"labels of a wrong type": {"labels: [team]", valid, true, true},
-		"one label unreadable":   {"labels: {team: [a], tier: web}", valid, true, true},
+		"ours":                    {"labels: {team: a}", valid, true, false},
+		"theirs":                  {"labels: {team: b}", valid, false, false},
+		"nobody's":                {"", valid, false, false},
+		"ours and invalid":        {"labels: {team: a}", invalid, true, true},
+		"theirs and invalid":      {"labels: {team: b}", invalid, false, false},
+		"nobody's and invalid":    {"labels: {tier: web}", invalid, false, false},
+		"a template missing":      {"labels: {tier: web}", valid + "\n  templates: [gone]", true, true},
+		"theirs, and no template": {"labels: {team: b}", valid + "\n  templates: [gone]", false, false},
+		"labels misspelt":         {"lables: {team: a}", valid, true, true},
+		"labels of a wrong type":  {"labels: [team]", valid, true, true},
+		"one label unreadable":    {"labels: {team: [a], tier: web}", valid, true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := read(t, reader(t, "team=a", documents{service("t/c/web", tt.labels, tt.container)}))

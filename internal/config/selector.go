@@ -84,6 +84,12 @@ func (s Selector) Matches(labels map[string]string) bool {
 	return true
 }
 
+// MayMatch is Matches for labels that may be incomplete: a term about an absent one is taken to hold.
+func (s Selector) MayMatch(labels map[string]string) bool {
+	known := slices.DeleteFunc(slices.Clone(s.terms), func(t term) bool { _, exists := labels[t.label]; return !exists })
+	return Selector{known}.Matches(labels)
+}
+
 // String returns text that [ParseSelector] reads back, and "" for the zero value.
 func (s Selector) String() string {
 	parts := make([]string, len(s.terms))

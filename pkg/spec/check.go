@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -30,15 +31,16 @@ func (s *Service) Check(desired, live taskdef.Definition) []Problem {
 }
 
 // CheckOffline is Check with no live revision. The family defaults to the
-// service's name, and whatever git does not own gets the benefit of the doubt.
+// service's name, and whatever git does not own or a lookup will give gets the benefit of the doubt.
 func (s *Service) CheckOffline() []Problem {
-	desired := s.Definition
+	desired := s.written()
 	if desired.Family() == "" {
 		desired = desired.WithFamily(s.Key.Name)
 	}
-	others := s.ownedByOthers()
+	others, unknown := s.ownedByOthers(), s.unknownFields()
+	others.paths = append(others.paths, unknown...)
 	return s.explainObjections(desired, slices.DeleteFunc(taskdef.Validate(desired), func(p taskdef.Problem) bool {
-		return others.cover(p.Path) || others.mayMeet(p.Path)
+		return others.cover(p.Path) || others.mayMeet(p.Path) || len(unknown) > 0 && quotesPlaceholder(p)
 	}))
 }
 
@@ -47,12 +49,14 @@ func (s *Service) explainObjections(desired taskdef.Definition, objections []tas
 	if s.Invalid() {
 		return nil
 	}
-	objections = append(objections, s.sharedRepositories(desired)...)
+	objections = slices.DeleteFunc(append(objections, s.sharedRepositories(desired)...), func(p taskdef.Problem) bool {
+		return slices.Contains(s.IgnoredChecks, p.Check)
+	})
 	if len(objections) == 0 {
 		return nil
 	}
 	var r report
-	root := tree.Unpack(tree.Packed(s.Definition), tree.Root)
+	root := tree.Unpack(tree.Packed(s.written()), tree.Root)
 	for _, o := range objections {
 		if o.Refused && r.full() || !o.Refused && r.warnings >= maxProblems {
 			continue
@@ -61,7 +65,7 @@ func (s *Service) explainObjections(desired taskdef.Definition, objections []tas
 		if rest == "image" && strings.HasPrefix(o.Path, "containers.") || rest == "" && n.Key == "image" && n.Text == "" {
 			o.Message = s.missingImage(strings.TrimSuffix(strings.TrimPrefix(o.Path, "containers."), ".image"), o.Message)
 		}
-		r.raise(s.position(n), o.Path, o.Message, !o.Refused)
+		r.raise(s.position(n), o.Path, checks.Named(o.Check, o.Message), !o.Refused)
 	}
 	return sorted(r.problems)
 }
@@ -88,8 +92,9 @@ func (s *Service) sharedRepositories(desired taskdef.Definition) []taskdef.Probl
 	others := sync.OnceValue(s.ownedByOthers)
 	for _, extra := range images[1:] {
 		path := taskdef.ImagePath(extra.Container).String()
-		if extra.Repository() == images[0].Repository() && !others().cover(path) && others().cover(taskdef.ImagePath(images[0].Container).String()) {
+		if !strings.Contains(extra.Ref, placeholder) && extra.Repository() == images[0].Repository() && !others().cover(path) && others().cover(taskdef.ImagePath(images[0].Container).String()) {
 			warnings = append(warnings, taskdef.Problem{
+				Check:   checks.SharedRepository,
 				Path:    path,
 				Message: "git owns this image, but it is from the base container's repository, so a deploy of it by CI would be undone; if CI deploys it, set imageOwner: ci",
 			})

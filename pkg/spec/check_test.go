@@ -2,10 +2,13 @@ package spec_test
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
@@ -84,5 +87,28 @@ func TestExplain(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestIgnoreChecks(t *testing.T) {
+	const faults = "task: {memory: 512}\ncontainer: {secrets: {A: 'arn:aws:secretmanager:us-east-1:123456789012:secret:a'}}"
+	const role, arn = "…secrets need an execution role; set task.executionRoleArn [execution-role]", "warning …[arn-format]"
+	check := func(own, inherited string) []spec.Problem {
+		s := only(t, load(service("web", "templates: [t]", "ignoreChecks: "+own), template("t", faults, "ignoreChecks: "+inherited)))
+		return append(s.CheckOffline(), s.Problems...)
+	}
+	wantProblems(t, check("[]", "[]"), role, arn)
+	wantProblems(t, check("[execution-role]", "[]"), arn)
+	wantProblems(t, check("[execution-role]", "[arn-format]"))
+	wantProblems(t, check("[execution-role, arn-fromat]", "[]"), arn, `warning a.yaml:6:34: spec.ignoreChecks: there is no check "arn-fromat"; did you mean "arn-format"?`)
+}
+
+func TestTheManualHasEveryCheck(t *testing.T) {
+	var documented []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(read(t, "../../docs/checks.md"), -1) {
+		documented = append(documented, row[1])
+	}
+	if diff := cmp.Diff(checks.All, documented); diff != "" {
+		t.Errorf("docs/checks.md (-defined +documented):\n%s", diff)
 	}
 }

@@ -53,6 +53,8 @@ func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 		return d.list(t, y)
 	case t == extrasType && y.Kind == yaml.ScalarNode:
 		return d.jsonList(t, y)
+	case t == varsType.Elem && y.Kind == yaml.MappingNode:
+		return d.lookup(y)
 	case t.Scalar():
 		d.reject(y, "is a list or a map, and must be a single value; if it is text, put it in quotes")
 	case t.Kind == tree.List && t.Elem.Scalar():
@@ -69,13 +71,8 @@ func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 
 func (d *decoder) scalar(t *tree.Type, y *yaml.Node) *tree.Node {
 	n := &tree.Node{Type: t, Text: y.Value, Pos: posOf(y)}
-	if !d.raw && hasVariable(y.Value) {
-		if !slices.Contains(literalTypes, t) {
-			return n
-		}
-		if t == varsType.Elem {
-			d.warnf(n.Pos, "", "variables do not expand inside vars, so this is kept as written; write the value out")
-		}
+	if !d.raw && hasVariable(y.Value) && !slices.Contains(literalTypes, t) {
+		return n
 	}
 	var err error
 	if n.Text, err = coerce(t, y.Value); err != nil {

@@ -37,7 +37,7 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	r.checkTags(root.All("task", "tags"))
 	r.checkName(name)
 	r.own(s, root.Get("containers"), external)
-	if r.errors > 0 {
+	if r.add(r.varProblems...); r.errors > 0 {
 		s.External, s.CIOwned = nil, nil
 		return
 	}
@@ -45,7 +45,7 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	for _, c := range root.All("containers") {
 		rekey(c)
 	}
-	s.Definition, s.layers = taskdef.Definition(tree.Pack(root)), r.report.layers
+	s.Definition, s.layers, s.uses = taskdef.Definition(tree.Pack(root)), r.report.layers, slices.Clone(r.uses)
 }
 
 // rekey renumbers repeated identities, of which remove may have taken the first.
@@ -58,6 +58,8 @@ func rekey(n *tree.Node) {
 
 // apply merges one layer's spec into root.
 func (r *resolver) apply(root, spec *tree.Node) {
+	r.lookupsAllowed = true
+	defer func() { r.lookupsAllowed = false }()
 	if task := spec.Get("task"); r.expandAt("task", task) {
 		merge(root.Get("task"), task)
 	}
@@ -78,6 +80,8 @@ func (r *resolver) apply(root, spec *tree.Node) {
 			if !r.unlinked && !r.full() && !r.blames("containers.*.name") {
 				r.errorf(extra.Pos, "spec.extraContainers", "a container has no name; give it one")
 			}
+		case r.isLookedUp(name):
+			r.errorf(name.Pos, "spec.extraContainers", "a container's name comes from SSM, and must be known without AWS; write it out")
 		case name.Text == base.Key:
 			r.errorf(name.Pos, "containers."+base.Key, "is the name of the base container; rename this one, or move its fields to spec.container")
 		default:

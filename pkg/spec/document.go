@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxReferences bounds the entries of templates, remove and externalFields.
+	// maxReferences bounds the entries of templates, remove, externalFields and ignoreChecks.
 	// Each costs a search, for every service that it reaches.
 	maxReferences = 1000
 	// maxServiceSize spares every later pass a definition that ECS is sure to refuse.
@@ -52,12 +52,13 @@ func decodeDocument(file string, y *yaml.Node) *document {
 	}
 
 	spec := top.Ensure("spec")
-	for _, list := range []string{"templates", "remove", "externalFields"} {
+	for _, list := range []string{"templates", "remove", "externalFields", "ignoreChecks"} {
 		if n := spec.Get(list); len(n.All()) > maxReferences {
 			d.errorf(n.Pos, "spec."+list, "has over %d entries; use fewer", maxReferences)
 			n.Items = nil
 		}
 	}
+	d.checkIgnored(spec.All("ignoreChecks"))
 	doc.templates, doc.vars = spec.All("templates"), spec.All("vars")
 	slices.SortFunc(doc.vars, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
 	spec.DeleteFunc(func(n *tree.Node) bool { return n.Key == "templates" || n.Key == "vars" })
@@ -125,7 +126,7 @@ func (d *decoder) checkHead(top *tree.Node) {
 		}
 	}
 	if labels := top.Get("metadata", "labels"); len(labels.All()) > 0 {
-		d.warnf(labels.Pos, "metadata.labels", "a template's labels do not reach its services; put them on each Service")
+		d.warnf(labels.Pos, "metadata.labels", "a template's labels do not reach its services; move them to spec.labels")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -12,6 +13,9 @@ import (
 // is valid.
 func (r *resolver) expandTree(n *tree.Node) bool {
 	if n.Type.Scalar() {
+		if r.looksLikeVariable(n.Text) {
+			r.warnf(n.Pos, "", "%s", nearMissMessage)
+		}
 		return !hasVariable(n.Text) || r.expandScalar(n)
 	}
 	n.DeleteFunc(func(c *tree.Node) bool {
@@ -42,6 +46,9 @@ func (r *resolver) expandScalar(n *tree.Node) bool {
 	if !ok {
 		return false
 	}
+	if n.Text = text; r.isLookedUp(n) { // its type is checked once it has a value
+		return true
+	}
 	text, err := coerce(n.Type, text)
 	if err != nil {
 		r.errorf(n.Pos, "", "%v (with the variables of the service %.80q)", err, r.doc.name)
@@ -55,7 +62,7 @@ func (r *resolver) expand(text string, at tree.Pos) (_ string, ok bool) {
 	if r.full() {
 		return "", false
 	}
-	text, errs := expand(text, r.lookup)
+	text, errs := r.expandText(text, at)
 	for _, err := range errs {
 		if !errors.Is(err, errReported) {
 			r.errorf(at, "", "%v", err)
@@ -63,6 +70,12 @@ func (r *resolver) expand(text string, at tree.Pos) (_ string, ok bool) {
 	}
 	r.incomplete = r.incomplete || len(errs) > 0
 	return text, len(errs) == 0
+}
+
+var nearMissMessage = checks.Named(checks.VariableTypo, "has what looks like a variable but is kept as text; write $(vars.NAME) or $(service.name)")
+
+func (r *resolver) looksLikeVariable(text string) bool {
+	return hasNearMiss(text) && !slices.Contains(r.ignoredChecks, checks.VariableTypo)
 }
 
 // repeatable are the keyed lists in which one identity may well come twice: a

@@ -37,10 +37,12 @@ var (
 			textType("target"),
 			textType("cluster"),
 			textType("mode", string(Enforce), string(Observe)),
+			collectionType("labels", tree.Map, textType("")),
 			collectionType("templates", tree.List, textType("")),
 			collectionType("vars", tree.Map, textType("")),
 			collectionType("remove", tree.List, pathType),
 			collectionType("externalFields", tree.List, pathType),
+			collectionType("ignoreChecks", tree.List, textType("")),
 			taskType,
 			containerType,
 			extrasType,
@@ -53,6 +55,8 @@ var (
 	containerType = tree.Container.With("container", textType("imageOwner", ownerCI, ownerGit))
 	extrasType    = &tree.Type{Kind: tree.List, Name: "extraContainers", Elem: containerType, Key: tree.Root.At("containers").Key}
 	pathType      = textType("")
+	// lookupType is what a variable may be in place of text.
+	lookupType = objectType("", textType("ssm"))
 )
 
 func textType(name string, enum ...string) *tree.Type {
@@ -69,7 +73,7 @@ func objectType(name string, fields ...*tree.Type) *tree.Type {
 
 var (
 	// literalTypes are read before any variable is known.
-	literalTypes = []*tree.Type{documentType.At("apiVersion"), documentType.At("kind"), specType.At("templates.*"), varsType.Elem}
+	literalTypes = []*tree.Type{documentType.At("apiVersion"), documentType.At("kind"), specType.At("templates.*"), specType.At("ignoreChecks.*")}
 
 	// ownEnums are checked on loading. The API's are among ECS's rules, which
 	// yield to what the live revision does.
@@ -95,7 +99,7 @@ var (
 	labelKey = nameRule{regexp.MustCompile(`^[A-Za-z0-9_./-]+$`), 128, "use up to 128 letters, digits, -, _, / and dots"}
 
 	valueNames = map[*tree.Type]nameRule{specType.At("cluster"): ecsName, specType.At("target"): ownName, specType.At("templates.*"): ownName}
-	keyNames   = map[*tree.Type]nameRule{varsType: ownName, labelsType: labelKey}
+	keyNames   = map[*tree.Type]nameRule{varsType: ownName, labelsType: labelKey, specType.At("labels"): labelKey}
 )
 
 func (rule nameRule) allows(name string) bool {

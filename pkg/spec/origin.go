@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
@@ -39,6 +40,41 @@ func (s *Service) Explain() []Origin {
 		visit(part.Key, part)
 	}
 	return origins
+}
+
+// A Variable is an entry of vars.
+type Variable struct {
+	Name string
+	// Position and Template say where it is set, as an [Origin]'s do.
+	Position Position
+	Template string
+	// Parameter is the SSM parameter that holds its value, if it is a lookup.
+	Parameter string
+}
+
+func (v *variable) describe(layers []source) Variable {
+	return Variable{v.name, position(layers, v.at), layers[v.at.Origin].template, v.parameter}
+}
+
+// VariablesAt returns the variables that went into the value at a path of s.Definition or
+// below it, and those that they use in turn.
+func (s *Service) VariablesAt(path string) []Variable {
+	n, rest := nearest(tree.Unpack(tree.Packed(s.Definition), tree.Root), path)
+	if rest != "" {
+		return nil
+	}
+	var found []Variable
+	var add func(at tree.Pos)
+	add = func(at tree.Pos) {
+		for _, u := range s.uses {
+			if u.at == at && !slices.Contains(found, u.describe(s.layers)) {
+				found = append(found, u.describe(s.layers))
+				add(u.variable.at)
+			}
+		}
+	}
+	n.Walk(func(_ tree.Path, n *tree.Node) { add(n.Pos) })
+	return found
 }
 
 func (s *Service) position(n *tree.Node) Position {

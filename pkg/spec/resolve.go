@@ -28,41 +28,55 @@ type resolver struct {
 	// unlinked says that a layer is missing or cut short, and incomplete that
 	// some value of the layers so far is. Errors that may be only their effects are not reported.
 	unlinked, incomplete bool
+	ignoredChecks        []string
+}
+
+func newResolver(doc *document) *resolver {
+	return &resolver{doc: doc, scope: scope{budget: budget, vars: map[string]*variable{}}}
 }
 
 func resolve(doc *document, lib *library) *resolution {
-	r := &resolver{doc: doc, scope: scope{budget: budget, vars: map[string]string{}}}
+	r := newResolver(doc)
 	r.linearize(lib, doc, map[*document]bool{})
-	own := len(r.scope.layers) - 1
 	if r.budget < 0 {
 		r.add(newProblem(doc.position(doc.at), "spec.templates", overBudget))
 		r.unlinked = true
 	}
-	r.doubtful = r.unlinked || slices.ContainsFunc(r.problems, mayHideSettings)
-	r.incomplete = r.doubtful || slices.ContainsFunc(r.scope.layers[:own], (*document).invalid)
+	s := r.service()
+	return &resolution{service: s, name: r.key.Name, templates: r.templates(), unlinked: r.unlinked, guessed: r.doubtful}
+}
 
-	layers := make([]*tree.Node, own+1)
+func (r *resolver) templates() []*document { return r.scope.layers[:len(r.scope.layers)-1] }
+
+// service merges the layers.
+func (r *resolver) service() *Service {
+	r.doubtful = r.unlinked || slices.ContainsFunc(r.problems, mayHideSettings)
+	r.incomplete = r.doubtful || slices.ContainsFunc(r.templates(), (*document).invalid)
+
+	layers := make([]*tree.Node, len(r.scope.layers))
 	for i, d := range r.scope.layers {
 		layers[i] = tree.Unpack(d.body, documentType)
 		setOrigin(layers[i], int32(i))
 	}
-	s := &Service{Position: doc.position(doc.at)}
+	r.ignoredChecks = ignoredChecks(layers)
+	s := &Service{Position: r.doc.position(r.doc.at), IgnoredChecks: r.ignoredChecks}
 	r.identify(layers)
-	s.Labels = r.labels(layers[own].Get("metadata", "labels"))
+	s.Labels = r.labels(layers)
 	s.Mode = Mode(r.setting(layers, "mode", string(Enforce)))
 	r.define(s, layers)
+	r.awaitLookups(s)
 	if r.key.Target != "" && r.key.Cluster != "" && r.key.Name != "" {
 		s.Key = r.key
 	}
 	s.Problems = sorted(r.problems)
-	return &resolution{service: s, name: r.key.Name, templates: r.scope.layers[:own], unlinked: r.unlinked, guessed: r.doubtful}
+	return s
 }
 
 // mayHideSettings reports whether an error may have cost the service a
-// template, a variable or its target.
+// template, a variable, a label or its target.
 func mayHideSettings(p Problem) bool {
 	path := strings.SplitN(p.Path, ".", 3)
-	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "extraContainers"}, path[1]))
+	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "ignoreChecks", "extraContainers"}, path[1]))
 }
 
 func setOrigin(n *tree.Node, origin int32) {
@@ -119,24 +133,6 @@ func (r *resolver) identify(layers []*tree.Node) {
 	}
 	r.identified = true
 }
-
-func (r *resolver) labels(n *tree.Node) map[string]string {
-	if !r.expandAt("metadata.labels", n) || len(n.Items) == 0 {
-		return nil
-	}
-	labels, asMetric := make(map[string]string, len(n.Items)), make(map[string]string, len(n.Items))
-	for _, label := range n.Items {
-		metric := "label_" + labelPunctuation.Replace(label.Key)
-		if other := asMetric[metric]; other != "" {
-			r.errorf(label.Pos, "metadata.labels."+label.Key, "and %q are both %s in metrics; rename one", other, metric)
-			continue
-		}
-		labels[label.Key], asMetric[metric] = label.Text, label.Key
-	}
-	return labels
-}
-
-var labelPunctuation = strings.NewReplacer(".", "_", "/", "_", "-", "_")
 
 // baseName returns the name of the base container. Every layer's container is
 // that one, whatever an earlier layer called it.

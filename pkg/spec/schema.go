@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -73,8 +74,10 @@ var descriptions = map[*tree.Type]string{
 	specType.At("target"):            "The configured account and region. The default is \"default\".",
 	specType.At("cluster"):           "The name of the ECS cluster.",
 	specType.At("mode"):              "enforce (the default) repairs drift. observe only reports it.",
+	specType.At("labels"):            "Labels that merge through templates. A service's metadata.labels win.",
+	specType.At("ignoreChecks"):      "Names of checks to turn off. A message ends in its check's name.",
 	specType.At("templates"):         "Merged in order, and then this document on top.",
-	varsType:                         "Values for $(vars.NAME). A service's own win over its templates'.",
+	varsType:                         "Values for $(vars.NAME): text, or {ssm: /NAME} to read an SSM parameter. A service's own win over its templates'.",
 	specType.At("remove"):            "Paths to take out of what the templates gave.",
 	specType.At("externalFields"):    "Paths that someone else owns. They keep their live values.",
 	taskType:                         "Any field of RegisterTaskDefinition but containerDefinitions.",
@@ -91,6 +94,8 @@ func schemaOf(t *tree.Type, ref string) *schema {
 		s = &schema{Ref: containerRef}
 	case t == pathType:
 		s = &schema{Ref: "#/definitions/path"}
+	case t == specType.At("ignoreChecks.*"):
+		s = &schema{Enum: checks.All}
 	case t.Scalar():
 		s = scalarSchema(t)
 	case t.Kind == tree.Object:
@@ -159,6 +164,12 @@ func mapSchema(t *tree.Type, ref string) *schema {
 	value := &schema{Type: textTypes}
 	if slices.Contains(valueRequired, t) {
 		value.Type = []string{"string", "number", "boolean"}
+	}
+	if t == varsType {
+		lookup := objectSchema(lookupType, ref+"/additionalProperties/anyOf/1")
+		lookup.Type = []string{"object"}
+		lookup.require("ssm")
+		value = &schema{AnyOf: []*schema{value, lookup}}
 	}
 	s := &schema{Type: []string{"object", "null"}, Others: value}
 	if rule, ok := keyNames[t]; ok {

@@ -94,7 +94,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		{"{team: platform}", []string{"{a.b/c: 1}", "null"}, []string{"{a b: c}", "[a]", "{a: [b]}"}},
 		{"cluster: tools", []string{"cluster: $(vars.region)", "cluster: a\n  mode: observe"}, []string{"cluster: 'arn:aws:ecs:::cluster/a'", "cluster: a\n  mode: watch", "cluster: a\n  mode: ''", "cluster: a\n  replicas: 2"}},
 		{"templates: [fargate]", []string{"templates: [fargate, fargate]"}, []string{"templates: fargate", "template: [fargate]", "templates: [fargate, $(vars.region)]"}},
-		{"{region: us-east-2}", []string{"{region: 1, on: true}"}, []string{"{region: }", "{region: [a]}", "[region]"}},
+		{"{region: us-east-2}", []string{"{region: 1, on: true}", "{region: {ssm: /a}}", "{region: a}\n  labels: {a: b}\n  ignoreChecks: [tags]"}, []string{"{region: {}}", "{region: {smm: /a}}", "{region: {ssm: }}", "{region: }", "{region: [a]}", "[region]"}},
 		{"cpu: 1024", []string{"cpu: 1 vCPU", "Cpu: '1024'", "cpu: 1024, revision: 1, RequiresAttributes: [{name: a}]", "cpu: 1024, pidMode: ''", "cpu: 1024, tags: {a: }"}, []string{"cpus: 1024", "cpu: [1024]", "cpu: 1024, containerDefinitions: []", "cpu: 1024, pidMode: tsak"}},
 		{"[FARGATE]", []string{"[FARGATE, EC2]"}, []string{"[fargate]", "FARGATE", "[FARGATE, '']"}},
 		{cpu, []string{"cpu: '768'", "cpu: 768.0", "cpu:", "CPU: 768"}, []string{"cpu: 0.5", "cpu: 1 vCPU", "cpu: true", "cpu: 4294967296", "cpu: ''", "cpuu:"}},

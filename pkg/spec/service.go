@@ -39,7 +39,7 @@ type Service struct {
 	// Position is where the document starts.
 	Position Position
 	// Definition has the base container first. It lacks a family and CI's
-	// images where the spec does, and is empty if the service is invalid.
+	// images where the spec does. It is empty if the service is invalid, or has Lookups.
 	Definition taskdef.Definition
 	// External is every field that git does not own: spec.externalFields, and
 	// the images of CIOwned.
@@ -48,9 +48,18 @@ type Service struct {
 	CIOwned []string
 	// Problems are the errors and warnings from loading it and its templates.
 	Problems []Problem
+	// Lookups are the variables whose values are in SSM, sorted by name. The service
+	// cannot be compared or registered until [Service.Resolve] has given it those.
+	Lookups []Variable
+	// IgnoredChecks are the names in spec.ignoreChecks, sorted.
+	IgnoredChecks []string
 
 	// layers says which document each position in Definition is in.
 	layers []source
+	// uses says which variables went into which values.
+	uses []use
+	// unresolved is nil unless there are Lookups.
+	unresolved *unresolved
 }
 
 // A source is a document that gave a service some of its values.

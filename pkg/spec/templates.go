@@ -128,8 +128,12 @@ func (r *resolver) linearize(lib *library, d *document, seen map[*document]bool)
 	}
 	faults := lib.faults[d]
 	r.add(faults[:min(len(faults), maxProblems)]...)
-	r.add(d.problems...)
 	r.unlinked = r.unlinked || len(faults) > 0 || d.partial
+	r.addLayer(d)
+}
+
+func (r *resolver) addLayer(d *document) {
+	r.add(d.problems...)
 	r.scope.layers = append(r.scope.layers, d)
 	r.report.layers = append(r.report.layers, d.source)
 }

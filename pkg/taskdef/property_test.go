@@ -56,9 +56,16 @@ func TestARequestEqualsItsStoredForm(t *testing.T) {
 // An imported spec is the canonical form, so ECS must take that too.
 func TestTheCanonicalFormCanBeRegistered(t *testing.T) {
 	gen.Check(t, func(t *rapid.T) {
-		want := canonical(gen.Accepted().Draw(t, "in"))
-		if problems := taskdef.Validate(want.Definition()); problems != nil {
-			t.Fatalf("%+v", problems)
+		in := gen.Accepted().Draw(t, "in")
+		want := canonical(in)
+		// The generator's names and ARNs are any text, which earns them warnings.
+		warned := func(p taskdef.Problem) bool {
+			return slices.ContainsFunc(taskdef.Validate(taskdef.New(in)), func(q taskdef.Problem) bool { return !q.Refused && q.Check == p.Check })
+		}
+		for _, p := range taskdef.Validate(want.Definition()) {
+			if p.Refused || !warned(p) {
+				t.Fatalf("%+v", p)
+			}
 		}
 		live, err := store(t.Context(), ecssim.Options{}, want.Definition())
 		if changes := taskdef.Diff(taskdef.Normalize(live, scope), want); err != nil || changes != nil {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -18,6 +19,8 @@ type Problem struct {
 	// Refused is set when ECS is known to refuse this, or a reference leads
 	// nowhere. The other problems are documented limits that it may not enforce.
 	Refused bool
+	// Check is the name of the check that found it, such as "fargate-size".
+	Check string
 }
 
 // Validate returns what ECS would object to in d. A missing family is no
@@ -31,12 +34,15 @@ func Validate(d Definition) []Problem {
 	v.checkTask()
 	v.checkSize()
 	v.checkCycles()
+	v.checkHostPorts()
 	for _, volume := range v.task.All("volumes") {
 		v.checkVolume("task.volumes."+volume.Key, volume)
 	}
 	for _, c := range root.All("containers") {
 		path := "containers." + c.Key
 		v.checkContainer(path, c)
+		v.checkAddresses(path, c)
+		v.checkLogging(path, c)
 		v.checkReferences(path, c)
 		v.checkPorts(path, c)
 		v.checkHealth(path+".healthCheck", c.Get("healthCheck"))
@@ -55,34 +61,34 @@ type validator struct {
 	problems   []Problem
 }
 
-func (v *validator) refuse(path, format string, args ...any) {
-	v.problems = append(v.problems, Problem{Path: path, Message: fmt.Sprintf(format, args...), Refused: true})
+func (v *validator) refuse(check, path, format string, args ...any) {
+	v.problems = append(v.problems, Problem{Check: check, Path: path, Message: fmt.Sprintf(format, args...), Refused: true})
 }
 
-func (v *validator) warn(path, format string, args ...any) {
-	v.problems = append(v.problems, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+func (v *validator) warn(check, path, format string, args ...any) {
+	v.problems = append(v.problems, Problem{Check: check, Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
 // checkSchema finds absent fields that are required, and unknown enum values.
 func (v *validator) checkSchema(path tree.Path, n *tree.Node) {
 	for _, f := range n.Type.Fields {
 		if f.Required && (n.Get(f.Name) == nil || f.Kind == tree.List && len(n.All(f.Name)) == 0) {
-			v.refuse(path.String()+"."+f.Name, "is required; set it")
+			v.refuse(checks.RequiredField, path.String()+"."+f.Name, "is required; set it")
 		}
 	}
 	switch enum := n.Type.Enum; {
 	case enum == nil || slices.Contains(enum, n.Text):
 	case n.Key == "protocol":
-		v.warn(path.String(), "ECS takes %q for tcp; write tcp or udp", n.Text)
+		v.warn(checks.UnknownValue, path.String(), "ECS takes %q for tcp; write tcp or udp", n.Text)
 	default:
-		v.refuse(path.String(), "unknown value %q; %s", n.Text, tree.Suggest(n.Text, enum))
+		v.refuse(checks.UnknownValue, path.String(), "unknown value %q; %s", n.Text, tree.Suggest(n.Text, enum))
 	}
 }
 
 // checkRange warns of a number outside its documented range.
 func (v *validator) checkRange(path string, parent *tree.Node, field string, low, high int) {
 	if n := parent.Get(field); n != nil && (n.Int() < low || n.Int() > high) {
-		v.warn(path+"."+field, "%d is out of range; use %d to %d", n.Int(), low, high)
+		v.warn(checks.NumberRange, path+"."+field, "%d is out of range; use %d to %d", n.Int(), low, high)
 	}
 }
 
@@ -92,7 +98,7 @@ func isName(text string) bool { return len(text) <= 255 && namePattern.MatchStri
 
 func (v *validator) checkName(path string, n *tree.Node) {
 	if n != nil && !isName(n.Text) {
-		v.warn(path, "%q is not a name that ECS allows; use up to 255 letters, digits, - and _", n.Text)
+		v.warn(checks.NameFormat, path, "%q is not a name that ECS allows; use up to 255 letters, digits, - and _", n.Text)
 	}
 }
 
@@ -100,7 +106,7 @@ func (v *validator) checkName(path string, n *tree.Node) {
 func (v *validator) checkItemName(path string, item *tree.Node) {
 	v.checkName(path+".name", item.Get("name"))
 	if name := item.Str("name"); name != "" && name != item.Key {
-		v.refuse(path+".name", "%q is used twice; rename one of the two", name)
+		v.refuse(checks.DuplicateName, path+".name", "%q is used twice; rename one of the two", name)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -37,26 +38,26 @@ func (v *validator) checkFargateSize(cpu, memory int) {
 	}
 	switch size, known := fargateSizes[cpu]; {
 	case !known:
-		report("task.cpu", "%d is not a Fargate size; use 256, 512, 1024, 2048, 4096, 8192, 16384 or 32768", cpu)
+		report(checks.FargateSize, "task.cpu", "%d is not a Fargate size; use 256, 512, 1024, 2048, 4096, 8192, 16384 or 32768", cpu)
 	case !slices.Contains(size.memory, memory):
-		report("task.memory", "Fargate has no size of %d MiB with cpu %d; use %s", memory, cpu, size.inText)
+		report(checks.FargateSize, "task.memory", "Fargate has no size of %d MiB with cpu %d; use %s", memory, cpu, size.inText)
 	case strings.HasPrefix(v.task.Str("runtimePlatform", "operatingSystemFamily"), "WINDOWS") && (cpu < 1024 || cpu > 4096):
-		v.warn("task.cpu", "%d is not a size for Windows on Fargate; use 1024, 2048 or 4096", cpu)
+		v.warn(checks.FargateSize, "task.cpu", "%d is not a size for Windows on Fargate; use 1024, 2048 or 4096", cpu)
 	}
 }
 
 func (v *validator) checkFargate() {
 	if v.task.Str("networkMode") != "awsvpc" {
-		v.refuse("task.networkMode", "Fargate needs awsvpc; set it")
+		v.refuse(checks.FargateSupport, "task.networkMode", "Fargate needs awsvpc; set it")
 	}
 	for _, size := range []string{"cpu", "memory"} {
 		if v.task.Get(size) == nil {
-			v.refuse("task."+size, "Fargate needs the task's size; set it")
+			v.refuse(checks.FargateSize, "task."+size, "Fargate needs the task's size; set it")
 		}
 	}
 	unsupported := func(path string, used bool) {
 		if used {
-			v.warn(path, "Fargate does not support this; remove it")
+			v.warn(checks.FargateSupport, path, "Fargate does not support this; remove it")
 		}
 	}
 	unsupported("task.ipcMode", v.task.Get("ipcMode") != nil)
@@ -84,5 +85,12 @@ func (v *validator) checkFargate() {
 		for _, field := range []string{"sharedMemorySize", "maxSwap", "swappiness"} {
 			unsupported(path+".linuxParameters."+field, linux.Get(field) != nil)
 		}
+	}
+}
+
+// checkFargateRole is for something that an EC2 instance would do under its own role.
+func (v *validator) checkFargateRole(path, what string) {
+	if v.fargate && v.task.Get("executionRoleArn") == nil {
+		v.warn(checks.ExecutionRole, path, "on Fargate, %s needs an execution role; set task.executionRoleArn", what)
 	}
 }

@@ -2,9 +2,11 @@ package taskdef_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
@@ -12,6 +14,10 @@ const ec2 = "memory: 1024"
 
 func TestValidate(t *testing.T) {
 	volume := func(fields string) string { return ec2 + ", volumes: [{name: v, " + fields + "}] |" }
+	secret := func(source string) string {
+		return ec2 + ", executionRoleArn: r | secrets: [{name: A, valueFrom: '" + source + "'}]"
+	}
+	const awslogs, ecr = "logConfiguration: {logDriver: awslogs, options: {awslogs-group: g, awslogs-region: r}}", "123456789012.dkr.ecr.us-east-1.amazonaws.com/a"
 	var manyTags, elevenContainers string
 	for i := range 51 {
 		manyTags += fmt.Sprintf("{key: k%d},", i)
@@ -86,10 +92,45 @@ func TestValidate(t *testing.T) {
 
 		{ec2 + "| secrets: [{name: A, valueFrom: hunter2}]", "refused @.secrets: secrets need an execution role"},
 		{ec2 + ", executionRoleArn: r | secrets: [{name: A, valueFrom: a}], environment: [{name: A, value: hunter2}]", "refused @.secrets.A: is also a variable"},
-		{ec2 + "| environmentFiles: [{type: s3, value: a.txt}]", "warned @.environmentFiles:"},
+		{ec2 + "| environmentFiles: [{type: s3, value: 'arn:aws:s3:::b/a.txt'}]", "warned @.environmentFiles:"},
 		{ec2 + "| logConfiguration: {logDriver: awsfirelens, options: {key: hunter2}}", "refused @.logConfiguration.logDriver:"},
 		{ec2 + "| logConfiguration: {logDriver: awsfirelens} | firelensConfiguration: {type: fluentbit}, user: '0:1337'", ""},
-		{ec2 + "| firelensConfiguration: {type: fluentbit}, user: 1000", "refused @.user:"},
+		{ec2 + "| logConfiguration: {logDriver: awsfirelens} | firelensConfiguration: {type: fluentbit}, user: 1000", ""},
+		{ec2 + "| firelensConfiguration: {type: fluentbit}", "warned @.firelensConfiguration: no container logs"},
+		{ec2 + "| logConfiguration: {logDriver: awslogs, options: {awslogs-group: g}}", "warned @.logConfiguration.options.awslogs-region:"},
+		{ec2 + "| logConfiguration: {logDriver: awslogs, options: {awslogs-region: r}}", "warned @.logConfiguration.options.awslogs-group:"},
+		{ec2 + "| " + awslogs, ""},
+		{fargate + "| " + awslogs, "warned @.logConfiguration.logDriver: on Fargate, awslogs needs an execution role"},
+		{fargate + "| image: " + ecr, "warned @.image: on Fargate, an image in ECR needs an execution role"},
+		{fargate + ", executionRoleArn: r | image: " + ecr + ", " + awslogs, ""},
+		{ec2 + "| memory: 1025", "warned @.memory: is above the task's 1024 MiB"},
+		{ec2 + "| linuxParameters: {tmpfs: [{containerPath: /t, size: 0}]}", "warned @.linuxParameters.tmpfs./t.size:"},
+
+		{ec2 + "| image: 'localhost:5000/a/b_c:V1.0@sha256:" + strings.Repeat("0", 64) + "'", ""},
+		{ec2 + "| image: 'https://example.com/a'", "warned @.image: is not the name of an image"},
+		{ec2 + "| image: 'example/App:1'", "warned @.image: is not the name of an image"},
+		{ec2 + "| image: 'app:'", "warned @.image: is not the name of an image"},
+		{ec2 + "| image: 'app:${TAG}'", "warned @.image: is not the name of an image"},
+		{ec2 + "| image: " + ecr[1:], "warned @.image: is not in a registry of ECR's"},
+		{secret("arn:aws:secretsmanager:us-east-1:123456789012:secret:a/b-AbCdEf:key::"), ""},
+		{secret("arn:aws-us-gov:ssm:us-gov-west-1:123456789012:parameter/a"), ""},
+		{secret("/a/b.c:3"), ""},
+		{secret("hunter2!"), "warned @.secrets.A: is neither an ARN nor"},
+		{secret("arn:aws:hunter2"), "warned @.secrets.A: is not a valid ARN here; write it as"},
+		{secret("arn:was:ssm:us-east-1:123456789012:parameter/hunter2"), "warned @.secrets.A: is not a valid ARN here; its second part"},
+		{secret("arn:aws:secretmanager:us-east-1:123456789012:secret:a"), "warned @.secrets.A: is not a valid ARN here; its third part must be secretsmanager or ssm"},
+		{secret("arn:aws:ssm::123456789012:parameter/a"), "warned @.secrets.A: is not a valid ARN here; its fourth part"},
+		{secret("arn:aws:ssm:us-east-1:12345678901:parameter/a"), "warned @.secrets.A: is not a valid ARN here; its fifth part"},
+		{secret("arn:aws:ssm:us-east-1:123456789012:/a"), "warned @.secrets.A: is not a valid ARN here; its last part must start with parameter/"},
+		{secret("arn:aws:ssm:us-east-1:123456789012:parameter/${env}/a"), "warned @.secrets.A: is not a valid ARN here; its last part has"},
+		{ec2 + ", taskRoleArn: 'arn:aws:iam::12345678901:role/r' |", "warned task.taskRoleArn: is not a valid ARN here; its fifth part"},
+		{ec2 + "| environmentFiles: [{type: s3, value: 's3://b/a.env'}]", "warned @.environmentFiles.s3://b/a.env: is not a valid ARN"},
+		{ec2 + "| repositoryCredentials: {credentialsParameter: 'arn:aws:iam::123456789012:role/r'}", "warned @.repositoryCredentials.credentialsParameter:"},
+
+		{fargate + "| portMappings: [{containerPort: 80}] | portMappings: [{containerPort: 80}]", `warned containers.side.portMappings.80/tcp: the container "app" has host port 80`},
+		{ec2 + "| portMappings: [{containerPort: 80, hostPort: 1}] | portMappings: [{containerPort: 81, hostPort: 1}]", "warned containers.side.portMappings.81/tcp:"},
+		{fargate + "| portMappings: [{containerPort: 80}] | portMappings: [{containerPort: 80, protocol: udp}]", ""},
+		{ec2 + "| portMappings: [{containerPort: 80}] | portMappings: [{containerPort: 80}]", ""},
 
 		{ec2 + "| portMappings: [{hostPort: 80}]", "refused @.portMappings./tcp: names no port"},
 		{ec2 + "| portMappings: [{containerPort: 80, protocol: UDP}]", `warned @.portMappings.80/tcp.protocol: ECS takes "UDP" for tcp`},
@@ -106,6 +147,9 @@ func TestValidate(t *testing.T) {
 	} {
 		var lines []string
 		for _, p := range taskdef.Validate(define(t, c.in)) {
+			if !slices.Contains(checks.All, p.Check) {
+				t.Errorf("%s: the check is %q", p.Message, p.Check)
+			}
 			severity := map[bool]string{true: "refused", false: "warned"}[p.Refused]
 			lines = append(lines, fmt.Sprintf("%s %s: %s", severity, strings.Replace(p.Path, "containers.app", "@", 1), p.Message))
 		}

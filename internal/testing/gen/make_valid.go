@@ -95,9 +95,6 @@ func mendContainer(in *ecs.RegisterTaskDefinitionInput, c *types.ContainerDefini
 	if c.HealthCheck != nil {
 		c.HealthCheck.Command = append([]string{"CMD"}, c.HealthCheck.Command...)
 	}
-	if c.FirelensConfiguration != nil && aws.ToString(c.User) != "0" {
-		c.User = nil
-	}
 	isRouter := func(c types.ContainerDefinition) bool { return c.FirelensConfiguration != nil }
 	if log := c.LogConfiguration; log != nil && log.LogDriver == types.LogDriverAwsfirelens && !slices.ContainsFunc(in.ContainerDefinitions, isRouter) {
 		log.LogDriver = types.LogDriverSplunk
