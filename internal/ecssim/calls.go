@@ -27,7 +27,7 @@ type Request struct {
 
 // IsWrite reports whether the operation can change something in ECS.
 func (r Request) IsWrite() bool {
-	return !strings.HasPrefix(r.Operation, "Describe") && !strings.HasPrefix(r.Operation, "List") && !isSTS(r.Operation)
+	return !strings.HasPrefix(r.Operation, "Describe") && !strings.HasPrefix(r.Operation, "List") && !strings.HasPrefix(r.Operation, "Get") && !isSTS(r.Operation)
 }
 
 func (r Request) changesServiceTags() bool {

@@ -105,6 +105,8 @@ func (s *Sim) denied(c *Call) error {
 	code, action := codeAccessDenied, "ecs:"+c.Operation
 	if isSTS(c.Operation) {
 		code, action = "AccessDenied", "sts:"+c.Operation
+	} else if c.Operation == "GetParameters" {
+		action = "ssm:" + c.Operation
 	}
 	return refuse(code, "User: %s is not authorized to perform: %s on resource: * because no identity-based policy allows the %[2]s action",
 		s.principal(c.Caller), action)

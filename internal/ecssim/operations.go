@@ -53,6 +53,8 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		return decoded(s.untagResource), tagWrites
 	case "ListTagsForResource":
 		return decoded(s.listTagsForResource), tagReads
+	case "GetParameters":
+		return decoded(s.getParameters), quota{"parameter reads", 40, 40}
 	case "AssumeRole":
 		return s.assumeRole, quota{}
 	case "GetCallerIdentity":

@@ -18,6 +18,7 @@ type serviceJSON struct {
 	RunningCount             int                `json:"runningCount"`
 	PendingCount             int                `json:"pendingCount"`
 	LaunchType               string             `json:"launchType"`
+	Exec                     bool               `json:"enableExecuteCommand"`
 	SchedulingStrategy       string             `json:"schedulingStrategy"`
 	ResourceManagementType   string             `json:"resourceManagementType"`
 	CreatedAt                epoch              `json:"createdAt"`
@@ -67,6 +68,7 @@ type deploymentJSON struct {
 	RolloutState       string       `json:"rolloutState,omitempty"`
 	RolloutStateReason string       `json:"rolloutStateReason,omitempty"`
 	ServiceConnect     *connectJSON `json:"serviceConnectConfiguration,omitempty"`
+	Volumes            []object     `json:"volumeConfigurations,omitempty"`
 }
 
 type connectJSON struct {
@@ -84,7 +86,7 @@ func (svc *service) render(st *state, withTags bool) *serviceJSON {
 	out := &serviceJSON{
 		ServiceArn: svc.arn, ServiceName: spec.Name, ClusterArn: svc.cluster.arn, CreatedAt: svc.opts.onWire(svc.createdAt),
 		Status: st.status, DesiredCount: st.desired,
-		LaunchType: "EC2", SchedulingStrategy: "REPLICA", ResourceManagementType: "CUSTOMER",
+		LaunchType: "EC2", Exec: spec.Exec, SchedulingStrategy: "REPLICA", ResourceManagementType: "CUSTOMER",
 		LoadBalancers:           svc.renderLoadBalancers(),
 		DeploymentController:    controllerJSON{spec.Controller},
 		DeploymentConfiguration: spec.renderConfiguration(),
@@ -136,6 +138,9 @@ func (svc *service) renderEntries(out *serviceJSON, entries []entry) {
 			DesiredCount: e.desired, PendingCount: e.pending, RunningCount: e.running, FailedTasks: e.fails,
 			CreatedAt: svc.opts.onWire(e.CreatedAt), UpdatedAt: svc.opts.onWire(later(e.updatedAt, e.CreatedAt)),
 			ServiceConnect: svc.renderServiceConnect(),
+		}
+		for _, name := range svc.spec.EBSVolumes {
+			d.Volumes = append(d.Volumes, object{"name": name})
 		}
 		if !svc.spec.NoRolloutState {
 			d.RolloutState, d.RolloutStateReason = e.rollout, e.reason

@@ -53,6 +53,8 @@ type ServiceSpec struct {
 
 	LoadBalancers       []LoadBalancer
 	ServiceConnectPorts []string // port names
+	EBSVolumes          []string // volume names
+	Exec                bool     // ECS Exec is on
 	Tags                map[string]string
 
 	Timing *Timing       // instead of the simulator's

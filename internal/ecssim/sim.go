@@ -120,6 +120,7 @@ type Sim struct {
 	revisions        []*revision            // in order of registration
 	serviceRevisions map[string]*deployment // by ARN
 	sessions         map[string]session     // by access key id
+	parameters       map[string]parameter   // of SSM, by name
 	buckets          map[quota]*rate.Limiter
 	calls            []Call
 	counts           map[string]int
@@ -138,6 +139,7 @@ func New(opts Options) *Sim {
 		families:         map[string][]*revision{},
 		serviceRevisions: map[string]*deployment{},
 		sessions:         map[string]session{},
+		parameters:       map[string]parameter{},
 		buckets:          map[quota]*rate.Limiter{},
 		counts:           map[string]int{},
 	}

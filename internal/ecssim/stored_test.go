@@ -173,7 +173,6 @@ func TestRefusedRegistrations(t *testing.T) {
 		{`"tags":[{"key":"a","value":"b,c"}]`, "", "Some tags contain invalid characters."},
 		{"", `"repositoryCredentials":{"credentialsParameter":""}`, "The repository credentials"},
 		{"", `"logConfiguration":{"logDriver":"awsfirelens"}`, "When awsfirelens log driver"},
-		{"", `"firelensConfiguration":{"type":"fluentbit"},"user":"app"`, "If 'user' field is specified"},
 	}
 	run(t, ecssim.Options{}, guarded(), func(w *world) {
 		for _, tt := range tests {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -158,9 +157,6 @@ func (d *definition) checkFirelens(c *container) error {
 	isRouter := func(c container) bool { return c.FirelensConfiguration != nil }
 	if c.LogConfiguration.LogDriver == "awsfirelens" && !slices.ContainsFunc(d.Containers, isRouter) {
 		return refuse(codeClient, "When awsfirelens log driver is specified in log configuration, a firelens configuration object must be configured in one of the containers.")
-	}
-	if isRouter(*c) && c.User != "0" && !strings.HasPrefix(c.User, "0:") {
-		return refuse(codeClient, "If 'user' field is specified on firelens container, then 'UID' has to be '0'.")
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (s *Sim) setHeaders(h http.Header, r reply) {
 	h.Set("X-Amzn-Requestid", requestID)
 }
 
-// ServeHTTP answers ECS and STS calls. The caller is the access key id that
+// ServeHTTP answers ECS, SSM and STS calls. The caller is the access key id that
 // signed the request; the signature is not checked.
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out, err := s.serve(r, "")
