@@ -27,6 +27,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
+	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -118,7 +119,8 @@ func (s *stage) connect(caller string, onRequest func(operation, code string)) m
 		Credentials: credentials.NewStaticCredentialsProvider(caller, "demo", ""),
 	}
 	// The simulator has no quotas to share.
-	return map[string]reconcile.ECS{spec.DefaultTarget: awsecs.New(cfg, awsecs.Options{APIShare: 100, OnRequest: onRequest})}
+	const share = 100
+	return map[string]reconcile.ECS{spec.DefaultTarget: targets.WithParameters(awsecs.New(cfg, awsecs.Options{APIShare: share, OnRequest: onRequest}), share)}
 }
 
 // plan is `ecsreconciler plan`: it shares no memory with the daemon.

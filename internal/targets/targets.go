@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsssm"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -86,7 +87,7 @@ func ConnectUsed(ctx context.Context, cfg config.Config, services []*spec.Servic
 		case errs[i] != nil:
 			clients[name] = failingClient{err: errs[i]}
 		default:
-			clients[name] = connected[i]
+			clients[name] = WithParameters(connected[i], cfg.APIShare)
 		}
 	}
 	if slices.ContainsFunc(connected, func(c *awsecs.Client) bool { return c != nil }) {
@@ -106,7 +107,7 @@ func ConnectAll(ctx context.Context, cfg config.Config, onRequest func(operation
 		client, err := connect(ctx, cfg, name, onRequest)
 		switch {
 		case err == nil:
-			clients[name] = client
+			clients[name] = WithParameters(client, cfg.APIShare)
 		case IsImplicitDefault(cfg, name):
 			clients[name] = failingClient{err: WrapError(cfg, name, err)}
 		default:
@@ -128,6 +129,14 @@ func connect(ctx context.Context, cfg config.Config, name string, onRequest func
 		Region: t.Region, RoleARN: t.RoleARN, ExternalID: t.ExternalID, AccountID: t.AccountID,
 		APIShare: cfg.APIShare, OnRequest: onRequest,
 	})
+}
+
+// WithParameters returns a client that also reads the SSM parameters of its account and region.
+func WithParameters(client *awsecs.Client, apiShare float64) reconcile.ECS {
+	return struct {
+		*awsecs.Client
+		reconcile.ParameterReader
+	}{client, awsssm.New(client.Session(), apiShare)}
 }
 
 // failingClient stands in for a client that could not be made. Every pass begins

@@ -82,7 +82,7 @@ func TestAliasesDocumentEveryField(t *testing.T) {
 	aliases := map[string]reflect.Type{
 		"Service": reflect.TypeFor[reconcile.Service](), "Deployment": reflect.TypeFor[reconcile.Deployment](),
 		"Reference": reflect.TypeFor[reconcile.Reference](), "Revision": reflect.TypeFor[reconcile.Revision](),
-		"Record": reflect.TypeFor[reconcile.Record](), "Image": reflect.TypeFor[reconcile.Image](),
+		"Parameter": reflect.TypeFor[reconcile.Parameter](), "Record": reflect.TypeFor[reconcile.Record](), "Image": reflect.TypeFor[reconcile.Image](),
 		"Event": reflect.TypeFor[reconcile.Event](), "EventDetails": reflect.TypeFor[reconcile.EventDetails](),
 		"State": reflect.TypeFor[reconcile.State](), "Code": reflect.TypeFor[reconcile.Code](), "EventKind": reflect.TypeFor[reconcile.EventKind](),
 	}

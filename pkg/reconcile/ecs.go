@@ -8,7 +8,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
-// BatchSize is how many services ECS describes in one call.
+// BatchSize is how many services ECS describes in one call, and how many parameters SSM does.
 const BatchSize = 10
 
 // HistoryDepth is 40, the number of a service's deployments to read from its history.
@@ -46,6 +46,21 @@ type ServiceTagger interface {
 	TagService(ctx context.Context, service *Service, tags map[string]string) error
 }
 
+// A ParameterReader is an [ECS] that can read the SSM parameters of its account and region.
+// Without one, a service whose spec has lookups is in error.
+type ParameterReader interface {
+	// Parameters reads up to [BatchSize] parameters by name or ARN, and leaves out those
+	// that do not exist.
+	Parameters(ctx context.Context, names []string) (map[string]Parameter, error)
+}
+
+// A Parameter is one version of an SSM parameter. Its fields are those of [ecsapi.Parameter]:
+//
+//	Value    string  // empty if it is Secure
+//	Version  int64
+//	Secure   bool    // it is a SecureString
+type Parameter = ecsapi.Parameter
+
 // A Clock is an [ECS] that knows what time ECS thinks it is. Without one, the two
 // clocks are taken to agree.
 type Clock interface {
@@ -82,6 +97,7 @@ var (
 //	Breaker, Alarms     bool               // what can fail a deployment
 //	Rollback            bool               // ECS then goes back to the last good one
 //	Hooks               bool               // it has lifecycle hooks
+//	Exec, Fargate       bool               // ECS Exec is on; it runs on Fargate
 //	CreatedAt           time.Time          // zero if it is not known
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference
@@ -101,7 +117,7 @@ type Deployment = ecsapi.Deployment
 // A Reference is something that a service needs its task definition to have: a container
 // and perhaps its port, a port name, or a volume. Its fields are those of [ecsapi.Reference]:
 //
-//	By                string  // the setting that needs it, such as "load balancer"
+//	By                string  // the setting that needs it, such as "load balancer" or "Service Connect configuration"
 //	Container         string
 //	Port              int
 //	PortName, Volume  string

@@ -53,7 +53,7 @@ func (e *entry) record(in service.Input, result service.Result) {
 	if len(result.Events) > 0 {
 		e.addActions(result.Events)
 	}
-	e.checkedSpec, e.mode = in.Spec, spec.Enforce
+	e.checkedSpec, e.mode = result.Spec, spec.Enforce
 	if in.ObserveOnly {
 		e.mode = spec.Observe
 	}
@@ -62,7 +62,7 @@ func (e *entry) record(in service.Input, result service.Result) {
 	}
 
 	switch {
-	case result.Err == nil, in.Spec.Invalid():
+	case result.Err == nil, result.Spec.Invalid():
 		e.setLive(result.Live)
 	case e.live != nil:
 		// S12: a failed read does not clear drift. Only advice is dropped, as it may be out of date.

@@ -54,6 +54,9 @@ func (r *Reconciler) newTarget(ecs ECS) *service.Target {
 	if tagger, ok := ecs.(ServiceTagger); ok {
 		opts.TagService = tagger.TagService
 	}
+	if reader, ok := ecs.(ParameterReader); ok {
+		opts.ReadParameters = reader.Parameters
+	}
 	if clock, ok := ecs.(Clock); ok {
 		opts.ClockOffset = clock.ClockOffset
 	}
@@ -137,12 +140,13 @@ func (r *Reconciler) Run(ctx context.Context) {
 	r.loop.Run(ctx)
 }
 
-// Wake has Run check every service now, and read the tags of its live revision again.
+// Wake has Run check every service now, and read its lookups and the tags of its live revision again.
 func (r *Reconciler) Wake() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, target := range r.targets {
 		target.ExpireTags()
+		target.ExpireParameters()
 	}
 	r.loop.SweepNow()
 }

@@ -48,6 +48,9 @@ func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
 	for _, e := range r.sorted {
 		e.retryPending = opts.Retry
 	}
+	for _, target := range r.targets {
+		target.ExpireParameters()
+	}
 	return r.run
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
@@ -91,10 +92,10 @@ func underBothPolicies(stories []story) []story {
 	return stories
 }
 
-func client(sim *ecssim.Sim) *awsecs.Client {
-	return awsecs.New(aws.Config{
+func client(sim *ecssim.Sim) reconcile.ECS {
+	return targets.WithParameters(awsecs.New(aws.Config{
 		Region: "us-east-1", BaseEndpoint: new("http://127.0.0.1:1"), HTTPClient: sim.HTTPClient("us"), Credentials: aws.AnonymousCredentials{},
-	}, awsecs.Options{})
+	}, awsecs.Options{}), 0.5)
 }
 
 func (w *world) must(err error) {

@@ -79,3 +79,6 @@ func (c *Client) CheckCredentials(ctx context.Context) error {
 
 // ClockOffset returns how far ECS's clock is ahead of ours, by its replies so far.
 func (c *Client) ClockOffset() time.Duration { return c.clock.Offset() }
+
+// Session returns the client's account and region, for a client of another AWS service.
+func (c *Client) Session() *awscall.Session { return c.calls.Session }

@@ -18,6 +18,7 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 	s := &reconcile.Service{
 		ARN: text(in.ServiceArn), Cluster: cluster, Name: text(in.ServiceName), Status: text(in.Status),
 		Controller: "ECS", Strategy: "ROLLING", DesiredCount: int(in.DesiredCount),
+		Exec: in.EnableExecuteCommand, Fargate: runsOnFargate(in),
 		CreatedAt: aws.ToTime(in.CreatedAt), References: referencesOf(in), Tags: tagMap(in.Tags),
 	}
 	if c := in.DeploymentController; c != nil {
@@ -34,6 +35,12 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 	}
 	s.Deployments = deploymentsOf(in, s.Controller)
 	return s
+}
+
+func runsOnFargate(in *types.Service) bool {
+	return in.LaunchType == types.LaunchTypeFargate || slices.ContainsFunc(in.CapacityProviderStrategy, func(p types.CapacityProviderStrategyItem) bool {
+		return slices.Contains([]string{"FARGATE", "FARGATE_SPOT"}, aws.ToString(p.CapacityProvider))
+	})
 }
 
 // deploymentsOf puts the live revision first, wherever this kind of service keeps it.

@@ -26,6 +26,8 @@ type Service struct {
 	Breaker, Alarms, Rollback bool
 	// Hooks says that it has lifecycle hooks, which can hold a deployment for days.
 	Hooks bool
+	// Exec says that ECS Exec is on, and Fargate that its launch type or a capacity provider is Fargate.
+	Exec, Fargate bool
 	// CreatedAt tells it from an earlier service of its name. It is zero if it is not known.
 	CreatedAt time.Time
 	// Deployments has the PRIMARY first. Its revision is the live one.
@@ -77,4 +79,18 @@ type Record struct {
 	// Status is ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS.
 	Status, Reason        string
 	CreatedAt, FinishedAt time.Time
+}
+
+// The values of [Reference.By] that bring further checks.
+const (
+	ByLoadBalancer   = "load balancer"
+	ByServiceConnect = "Service Connect configuration"
+)
+
+// A Parameter is one version of an SSM parameter.
+type Parameter struct {
+	// Value is empty if it is Secure, which a SecureString is.
+	Value   string
+	Version int64
+	Secure  bool
 }

@@ -3,8 +3,8 @@ package service
 import (
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -32,8 +32,10 @@ type serviceFacts struct {
 	notBefore time.Time
 
 	service history.LiveService
-	// unmetReferences are what the service uses, and the spec would take away.
-	unmetReferences []ecsapi.Reference
+	// conflicts are the ways in which the service rules the spec out.
+	conflicts []string
+	// lookups is nil unless the spec has values from SSM.
+	lookups *lookup.Resolved
 
 	// knownHistory is as much as can be had without another call. historyFetched says that
 	// a rule has asked for ECS's history, which is then part of it unless it is denied.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -32,6 +33,8 @@ type Memory struct {
 	// spec is that of the last read, which this process has had since specSince.
 	spec      *spec.Service
 	specSince time.Time
+	// lookups is the last spec with lookups that was given its values.
+	lookups *lookup.Resolved
 
 	// The facts of the same names describe these.
 	abandoned          string

@@ -9,6 +9,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -49,6 +50,12 @@ type pass struct {
 	budget Budget
 	memory *Memory
 
+	// declared and sourceFetchedAt are the job's Spec and FetchedAt, before any lookups
+	// were resolved. lookups is nil if it has none.
+	declared        *spec.Service
+	sourceFetchedAt time.Time
+	lookups         *lookup.Resolved
+
 	// service is the latest description. It is nil if there is no such service.
 	service                *ecsapi.Service
 	startedAt, describedAt time.Time
@@ -68,7 +75,10 @@ type pass struct {
 
 // Reconcile makes one pass, which begins with the service's description in a batch.
 func (t *Target) Reconcile(ctx context.Context, job Job, batch *Batch) Result {
-	p := &pass{Input: job.Input, target: t, budget: job.Budget, memory: job.Memory, startedAt: batch.startedAt, latest: map[string]string{}}
+	p := &pass{
+		Input: job.Input, target: t, budget: job.Budget, memory: job.Memory, declared: job.Spec, sourceFetchedAt: job.FetchedAt,
+		startedAt: batch.startedAt, latest: map[string]string{},
+	}
 	var d decision
 	err := recoverPanic(t.Logger, func() (err error) {
 		d, err = p.run(ctx, batch)
@@ -86,6 +96,9 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 		// Its spec is invalid. Memory stays as it is, or a typo in a shared template
 		// would cost a read of every revision.
 		return decision{}, nil
+	}
+	if len(p.Spec.Lookups) > 0 {
+		p.resolveLookups()
 	}
 	p.memory.deployments.ExpireRecords(time.Now())
 	if err := p.readFromBatch(ctx, batch); err != nil {
@@ -114,6 +127,11 @@ func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
 		}
 		if allowed, err := p.askBudget(d); !allowed {
 			return d, err
+		}
+		if decideAgain, err := p.readLookupsBefore(ctx, d.action); err != nil {
+			return d, err
+		} else if decideAgain {
+			continue
 		}
 		if d.action.kind == requestSlot {
 			p.hasSlot, p.notBefore = true, p.startedAt

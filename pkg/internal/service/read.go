@@ -124,7 +124,7 @@ func (p *pass) readHistory(ctx context.Context, service history.LiveService) err
 func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	m := p.memory
 	f := &serviceFacts{
-		Input: p.Input, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
+		Input: p.Input, lookups: p.lookups, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
 		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(),
 		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
 		historyIsPartial: m.deployments.Shortfall() == history.Partial, awaitingHistory: m.deployments.JustFellShort(),
@@ -144,7 +144,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	}
 	m.supply(f, need{revision: service.Primary().Revision})
 	if live := f.liveIfRead(); live != nil {
-		f.unmetReferences = unmetReferences(service.References, p.Spec, live)
+		f.conflicts = conflictsWithService(service.Service, p.Spec, live)
 	}
 	return f
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,8 @@ import (
 
 // A Result is what a pass found out and did.
 type Result struct {
+	// Spec is the job's, with the values of its lookups if those were read.
+	Spec *spec.Service
 	// Verdict is zero if the pass was interrupted, which says nothing about the service.
 	Verdict status.Verdict
 	// Err is why the pass ended early.
@@ -81,11 +84,15 @@ func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	if err == nil {
 		r.RollingOut, r.Next = d.needsSlot, p.next(d)
 	}
+	if r.Spec = p.Spec; p.lookupError() != nil {
+		err = cmp.Or(err, p.lookupError())
+		r.Spec, r.Err = p.declared, err
+	}
 
 	switch {
 	case err != nil && ctx.Err() != nil, errors.Is(err, budget.ErrSpecChanged):
 		r.Verdict = status.Verdict{}
-	case p.Spec.Invalid(): // which must show even if the pass went on to follow or restore a deployment
+	case r.Spec.Invalid(): // which must show even if the pass went on to follow or restore a deployment
 		r.Verdict = firstError(status.InvalidSpec, p.Spec.Problems)
 	case err != nil:
 		r.Verdict = failedPass(err)

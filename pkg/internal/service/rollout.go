@@ -52,7 +52,7 @@ func (f facts) deploy(r, from *revision.Compared, why purpose) action {
 // difference says how far the live revision is from the spec.
 func (f facts) difference() string {
 	if n := len(f.live.Changes()); n > 0 {
-		return fmt.Sprintf("%s differs from the spec in %s", f.live.Name(), status.Count(n, "field"))
+		return fmt.Sprintf("%s differs from the spec in %s%s", f.live.Name(), status.Count(n, "field"), f.parametersOfDrift())
 	}
 	return f.live.Name() + " failed to roll out"
 }

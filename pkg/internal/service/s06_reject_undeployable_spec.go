@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -21,24 +22,40 @@ func undeployableSpec(f facts) (status.Verdict, *need) {
 	if f.live.MatchesSpec {
 		return notApplicable, nil
 	}
-	if v := firstError(status.InvalidTaskDefinition, f.live.Problems); !v.IsZero() || len(f.unmetReferences) == 0 {
+	if v := firstError(status.InvalidTaskDefinition, f.live.Problems); !v.IsZero() || len(f.conflicts) == 0 {
 		return v, nil
 	}
-	var lacks []string
-	for _, ref := range f.unmetReferences {
-		lacks = append(lacks, fmt.Sprintf("the service's %s needs %s", ref.By, describeReference(ref)))
-	}
-	return status.Because(status.IncompatibleWithService, "%s: %s; keep that in the spec, or change the service first", f.Spec.Position, strings.Join(lacks, ", and ")), nil
+	return status.Because(status.IncompatibleWithService, "%s: %s; keep that in the spec, or change the service first", f.Spec.Position, strings.Join(f.conflicts, ", and ")), nil
 }
 
-// unmetReferences returns the references of a service that the live revision meets and
-// the spec does not. ECS would register the spec, and only then refuse to deploy it.
-func unmetReferences(refs []ecsapi.Reference, s *spec.Service, live *revision.Compared) []ecsapi.Reference {
-	if len(refs) == 0 || len(live.Drift) == 0 {
+// conflictsWithService returns what a service needs that the live revision has and the spec
+// lacks. ECS would register the spec, and only then refuse to deploy it.
+func conflictsWithService(service *ecsapi.Service, s *spec.Service, live *revision.Compared) []string {
+	if len(live.Drift) == 0 {
 		return nil
 	}
 	want, have := revision.Request(s, live.Revision).Input(), live.Definition.Input()
-	return slices.DeleteFunc(slices.Clone(refs), func(ref ecsapi.Reference) bool { return meets(want, ref) || !meets(have, ref) })
+	var conflicts []string
+	add := func(check string, found []string) {
+		if len(found) > 0 && !slices.Contains(s.IgnoredChecks, check) {
+			conflicts = append(conflicts, checks.Named(check, strings.Join(found, ", and ")))
+		}
+	}
+	add(checks.ServiceReference, unmetReferences(service.References, want, have))
+	if service.Controller == "ECS" { // another can change the settings along with the revision
+		add(checks.ServiceSettings, unmetSettings(service, want, have))
+	}
+	return conflicts
+}
+
+func unmetReferences(refs []ecsapi.Reference, want, have *ecs.RegisterTaskDefinitionInput) []string {
+	var unmet []string
+	for _, ref := range refs {
+		if meets(have, ref) && !meets(want, ref) {
+			unmet = append(unmet, fmt.Sprintf("the service's %s needs %s", ref.By, describeReference(ref)))
+		}
+	}
+	return unmet
 }
 
 func meets(in *ecs.RegisterTaskDefinitionInput, ref ecsapi.Reference) bool {

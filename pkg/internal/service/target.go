@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -28,6 +29,8 @@ type TargetOptions struct {
 	ECS ECS
 	// TagService is nil if the client cannot tag services.
 	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
+	// ReadParameters is nil if the client cannot read SSM parameters.
+	ReadParameters lookup.ReadFunc
 	// ClockOffset returns how far ECS's clock is ahead of ours.
 	ClockOffset func() time.Duration
 	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.
@@ -43,12 +46,13 @@ type TargetOptions struct {
 type Target struct {
 	TargetOptions
 	revisions                        *revision.Client
+	parameters                       *lookup.Cache
 	warnNoHistory, warnNoServiceTags sync.Once
 }
 
 // NewTarget returns a Target.
 func NewTarget(opts TargetOptions) *Target {
-	t := &Target{TargetOptions: opts}
+	t := &Target{TargetOptions: opts, parameters: lookup.NewCache(opts.ReadParameters)}
 	t.revisions = revision.NewClient(opts.ECS, t.now)
 	return t
 }
@@ -61,11 +65,17 @@ func (t *Target) byECSClock(ours time.Time) time.Time { return ours.Add(t.ClockO
 // ExpireTags has the tags of live revisions read again, where they matter.
 func (t *Target) ExpireTags() { t.revisions.ExpireTags() }
 
+// ExpireParameters has every lookup read again.
+func (t *Target) ExpireParameters() { t.parameters.Expire() }
+
 // StopManaging is for a service whose spec has been removed.
 func (t *Target) StopManaging(key spec.Key) { t.revisions.Forget(key) }
 
 // StartSweep forgets the reads that the passes of the last sweep shared.
-func (t *Target) StartSweep() { t.revisions.ForgetReads() }
+func (t *Target) StartSweep() {
+	t.revisions.ForgetReads()
+	t.parameters.Prune()
+}
 
 // A Batch is one DescribeServices call, with which several passes begin.
 type Batch struct {
@@ -75,16 +85,18 @@ type Batch struct {
 	err       error
 }
 
-// Describe makes the first read for the passes of services in one cluster.
+// Describe makes the first reads for the passes of services in one cluster.
 func (t *Target) Describe(ctx context.Context, jobs []Job) *Batch {
 	b := &Batch{startedAt: time.Now()}
+	var specs []*spec.Service
 	for _, job := range jobs {
 		if t.ECS != nil && (!job.Spec.Invalid() || job.readsInvalidSpec()) {
-			b.names = append(b.names, job.Spec.Key.Name)
+			b.names, specs = append(b.names, job.Spec.Key.Name), append(specs, job.Spec)
 		}
 	}
 	if len(b.names) > 0 {
 		b.err = recoverPanic(t.Logger, func() (err error) {
+			t.parameters.Refresh(ctx, specs) // first, so that a slow SSM does not age the descriptions
 			b.services, err = t.ECS.Services(ctx, jobs[0].Spec.Key.Cluster, b.names)
 			return err
 		})

@@ -9,7 +9,7 @@ import (
 // warnings returns what is worth saying about a service that is no fault of its spec.
 func (f facts) warnings() []string {
 	s, live := f.service, f.live
-	var list []string
+	list := f.lookupWarning()
 	if s.PrimaryFailed() && !live.RegisteredByReconciler {
 		list = append(list, fmt.Sprintf("someone else's deployment of %s failed: %s", live.Name(), f.quote(s.Primary().Reason)))
 	}
