@@ -12,8 +12,10 @@ source:
   #   ref: main
   #   # Secrets never go in this file. Name a file, or set ECSRECONCILER_GIT_TOKEN.
   #   tokenFile: /run/secrets/git-token
+  # How often the source is checked, if not every interval.
+  # interval: 10s
 
-# How often the source and ECS are checked; 1s or more.
+# How often ECS is checked; 1s or more.
 interval: 30s
 
 # observe reports drift and writes nothing, whatever the specs say.

@@ -38,7 +38,7 @@ SIGHUP starts a check now. SIGTERM or SIGINT stops the daemon.`,
 			debug.SetMemoryLimit(softMemoryLimit)
 		}
 		return runDaemon(cmd.Context(), cfg)
-	}, sourceFlags, checkFlags, rolloutFlags, "interval listen log-level")
+	}, sourceFlags, checkFlags, rolloutFlags, "interval source-interval listen log-level")
 }
 
 func runDaemon(ctx context.Context, cfg config.Config) error {

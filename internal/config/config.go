@@ -20,8 +20,8 @@ type Config struct {
 	Specs string
 	// Git is the source if its URL is set. Its Path is then Specs.
 	Git source.GitOptions
-	// Interval is how often the source and ECS are checked.
-	Interval time.Duration
+	// Interval is how often ECS is checked, and the source too unless SourceInterval is set.
+	Interval, SourceInterval time.Duration
 	// Mode overrides every spec's when it is [spec.Observe].
 	Mode spec.Mode
 	// Listen is the HTTP server's host and port.

@@ -104,7 +104,10 @@ func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[s
 // remedyFor knows that a real setting is often written at the wrong depth, or
 // by the name of its flag.
 func remedyFor(path, word string, known []string) string {
-	for _, s := range new(Config).settings() {
+	// Of two settings with one name, such as interval and source.interval, the shallower is meant.
+	settings := new(Config).settings()
+	slices.SortStableFunc(settings, func(a, b setting) int { return strings.Count(a.key, ".") - strings.Count(b.key, ".") })
+	for _, s := range settings {
 		parent, name := "the top level", s.key
 		if i := strings.LastIndexByte(s.key, '.'); i >= 0 {
 			parent, name = s.key[:i], s.key[i+1:]

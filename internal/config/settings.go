@@ -59,9 +59,11 @@ func (c *Config) settings() []setting {
 		{env: "GIT_KNOWN_HOSTS", field: text(&c.Git.KnownHosts)},
 		{env: "GIT_KNOWN_HOSTS_FILE", key: "source.git.knownHostsFile", field: path(&c.Git.KnownHostsFile)},
 		{env: "GIT_CA_FILE", key: "source.git.caFile", field: path(&c.Git.CAFile)},
+		{env: "SOURCE_INTERVAL", flag: "source-interval", key: "source.interval", field: duration(&c.SourceInterval),
+			usage: "`duration` between checks of the source (default the interval)"},
 
 		{env: "INTERVAL", flag: "interval", key: "interval", field: duration(&c.Interval),
-			usage: "`duration` between checks of the source and ECS"},
+			usage: "`duration` between checks of ECS"},
 		{env: "MODE", flag: "mode", key: "mode", field: bind(&c.Mode, parseMode),
 			usage: "`mode`: enforce, or observe to write nothing whatever the specs say"},
 		{env: "LISTEN", flag: "listen", key: "listen", field: bind(&c.Listen, parseAddress),
@@ -109,7 +111,12 @@ func path(p *string) field {
 
 func duration(p *time.Duration) field {
 	f := bind(p, parseDuration)
-	f.get = func() string { return strings.Replace(p.String(), "m0s", "m", 1) }
+	f.get = func() string {
+		if *p == 0 { // it is not set
+			return ""
+		}
+		return strings.Replace(p.String(), "m0s", "m", 1)
+	}
 	return f
 }
 

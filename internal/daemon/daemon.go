@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,10 @@ type daemon struct {
 func (d *daemon) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { d.reconciler.Run(ctx); return nil })
-	group.Go(func() error { d.watcher.run(ctx, d.Config.Interval, d.Wake); return nil })
+	group.Go(func() error {
+		d.watcher.run(ctx, cmp.Or(d.Config.SourceInterval, d.Config.Interval), d.Wake)
+		return nil
+	})
 	group.Go(func() error { return d.serve(ctx) })
 	if err := group.Wait(); err != nil {
 		return err

@@ -172,3 +172,15 @@ func TestNoAnswerIsUnhealthy(t *testing.T) {
 		t.Errorf("the health check says %v", err)
 	}
 }
+
+func TestFindsACommitAtTheSourcesOwnInterval(t *testing.T) {
+	sim, repo := simulate(t, "web"), &repository{}
+	repo.commit("a", "{memory: 64}")
+	opts := options(t, sim, repo)
+	opts.Config.Interval, opts.Config.SourceInterval = time.Hour, 50*time.Millisecond
+	address := start(t, opts)
+	awaitPage(t, address, "/metrics", `state="in_sync"`)
+
+	repo.commit("b", "{memory: 128}")
+	awaitPage(t, address, "/metrics", `operation="UpdateService"} 1`)
+}
