@@ -45,6 +45,7 @@ func (c cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 //	create SERVICE [CONTROLLER]     run example/NAME:1 with LEVEL=info, as the fixture's specs say
 //	deploy-image SERVICE IMAGE      as CI does
 //	set-variable SERVICE KEY VALUE  as a person in the console does
+//	put-parameter NAME VALUE        in SSM
 //	rollouts-take DURATION
 //	deny OPERATION, delay DURATION, recover
 //	show SERVICE                    print its revision and tags
@@ -69,6 +70,8 @@ func (c cloud) command(ts *testscript.TestScript, verb string, args []string) {
 		_, err = sim.DeployImage("ci", cluster, name, name, args[1])
 	case "set-variable":
 		_, err = sim.Deploy("console", cluster, name, ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{args[1]: args[2]}}})
+	case "put-parameter":
+		sim.PutParameter(args[0], args[1])
 	case "rollouts-take":
 		sim.SetTiming(ecssim.Timing{Rollout: duration})
 	case "deny":

@@ -17,6 +17,7 @@ func newRender() *cobra.Command {
 	}
 	var opts oneshot.RenderOptions
 	cmd.Flags().StringArrayVar(&opts.Images, "image", nil, "give a container this image, as `CONTAINER=REF`; may be repeated")
+	cmd.Flags().StringArrayVar(&opts.Vars, "var", nil, "give a variable that comes from SSM this value, as `NAME=VALUE`; may be repeated")
 	cmd.Flags().BoolVar(&opts.Explain, "explain", false, "list each value with the file, line and template that gave it")
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
 		return newJob(cfg, names).Render(cmd.Context(), opts)

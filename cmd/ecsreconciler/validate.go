@@ -14,7 +14,8 @@ func newValidate() *cobra.Command {
 		ValidArgsFunction: completeNames,
 	}
 	output := addOutput(cmd, oneshot.Text, oneshot.GitHub)
+	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
-		return newJob(cfg, names).Validate(cmd.Context(), output.value)
+		return newJob(cfg, names).Validate(cmd.Context(), output.value, *strict)
 	}, sourceFlags)
 }

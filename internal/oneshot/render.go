@@ -21,6 +21,8 @@ import (
 type RenderOptions struct {
 	// Images are CONTAINER=REF.
 	Images []string
+	// Vars are NAME=VALUE, and take the place of lookups.
+	Vars []string
 	// Explain lists each value and its origin in place of the JSON.
 	Explain bool
 }
@@ -32,7 +34,11 @@ func (j Job) Render(ctx context.Context, opts RenderOptions) error {
 	if err != nil {
 		return err
 	}
-	problems := offlineProblems(found, nil)
+	var lookupProblems []spec.Problem
+	if found.Services, lookupProblems, err = withVars(found.Services, opts.Vars); err != nil {
+		return err
+	}
+	problems := offlineProblems(found, lookupProblems)
 	j.Err.Problems(problems)
 	valid := slices.DeleteFunc(slices.Clone(found.Services), (*spec.Service).Invalid)
 	if len(valid) > 0 {
@@ -128,13 +134,24 @@ func (j Job) explain(s *spec.Service, images map[string]string) error {
 		}
 	}
 	for _, o := range s.Explain() {
-		switch {
-		case given[o.Path]:
-		case o.Template != "":
-			row(fmt.Sprintf("%s (template %s)", o.Position, o.Template), o.Path, o.Value)
-		default:
-			row(o.Position.String(), o.Path, o.Value)
+		if given[o.Path] {
+			continue
+		}
+		row(place(o.Position, o.Template), o.Path, o.Value)
+		for _, v := range s.VariablesAt(o.Path) {
+			what := "  uses vars." + v.Name
+			if v.Parameter != "" {
+				what += ", which --var gave in place of the SSM parameter " + v.Parameter
+			}
+			fmt.Fprintf(table, "  %s\t%s\n", report.Clean(place(v.Position, v.Template)), report.Clean(what))
 		}
 	}
 	return table.Flush()
+}
+
+func place(at spec.Position, template string) string {
+	if template == "" {
+		return at.String()
+	}
+	return fmt.Sprintf("%s (template %s)", at, template)
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // Validate reports every problem that can be found without AWS, and returns
-// [console.ErrFailed] if any is an error.
-func (j Job) Validate(ctx context.Context, format string) error {
+// [console.ErrFailed] if any is an error or, if strict, a warning.
+func (j Job) Validate(ctx context.Context, format string, strict bool) error {
 	found, err := j.read(ctx, catalog.Catalog.Matching)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (j Job) Validate(ctx context.Context, format string) error {
 	}
 	errs := len(errorsOf(problems))
 	j.Out.Linef("Checked %s: %s, %s.", report.Count(len(found.Services), "service"), report.Count(errs, "error"), report.Count(len(problems)-errs, "warning"))
-	if errs > 0 {
+	if errs > 0 || strict && len(problems) > 0 {
 		return console.ErrFailed
 	}
 	return nil
