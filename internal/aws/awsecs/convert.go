@@ -20,6 +20,7 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 		Controller: "ECS", Strategy: "ROLLING", DesiredCount: int(in.DesiredCount),
 		Exec: in.EnableExecuteCommand, Fargate: runsOnFargate(in),
 		CreatedAt: aws.ToTime(in.CreatedAt), References: referencesOf(in), Tags: tagMap(in.Tags),
+		Express: in.ResourceManagementType == types.ResourceManagementTypeEcs,
 	}
 	if c := in.DeploymentController; c != nil {
 		s.Controller = cmp.Or(string(c.Type), s.Controller)

@@ -28,6 +28,8 @@ type Service struct {
 	Hooks bool
 	// Exec says that ECS Exec is on, and Fargate that its launch type or a capacity provider is Fargate.
 	Exec, Fargate bool
+	// Express says that ECS Express Mode made it, and may update it.
+	Express bool
 	// CreatedAt tells it from an earlier service of its name. It is zero if it is not known.
 	CreatedAt time.Time
 	// Deployments has the PRIMARY first. Its revision is the live one.
