@@ -271,3 +271,14 @@ func TestPauseAndResume(t *testing.T) {
 		f.equal("tags", len(f.web().Tags), 0)
 	})
 }
+
+func TestPauseOfAShortARNHasARemedy(t *testing.T) {
+	run(t, ecssim.Options{}, awsecs.Options{}, func(f *fixture) {
+		long, short := f.web(), f.web()
+		short.ARN = strings.Replace(short.ARN, "/prod/", "/", 1)
+		f.sim.SetFault(func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.Refuse, Message: "no"} })
+		for service, want := range map[*reconcile.Service]bool{long: false, short: true} {
+			f.equal(service.ARN, strings.Contains(f.client.Pause(f.Context(), service, time.Time{}).Error(), "mode: observe"), want)
+		}
+	})
+}

@@ -2,6 +2,8 @@ package awsecs
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -44,8 +46,19 @@ func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until ti
 	}
 	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("TagResource", c.buckets.tags), c.api.TagResource,
 		&ecs.TagResourceInput{ResourceArn: &service.ARN, Tags: tagList(map[string]string{reconcile.PauseTag: value})})
+	// A policy written for long ARNs denies the call before ECS can refuse it.
+	if (errors.Is(err, reconcile.ErrRefused) || errors.Is(err, reconcile.ErrDenied)) && HasShortARN(service) {
+		return fmt.Errorf("%w; the service has a short ARN, which ECS cannot tag; %s", err, ShortARNRemedy)
+	}
 	return err
 }
+
+// HasShortARN reports whether a service's ARN is of the old form, without its cluster.
+func HasShortARN(service *reconcile.Service) bool { return strings.Count(service.ARN, "/") == 1 }
+
+// ShortARNRemedy says how to pause a service that has a short ARN.
+const ShortARNRemedy = "to stop writes, set mode: observe in its spec; to use pause, migrate the service to a long ARN, " +
+	"which restarts nothing (https://docs.aws.amazon.com/AmazonECS/latest/developerguide/service-arn-migration.html)"
 
 // Resume undoes Pause.
 func (c *Client) Resume(ctx context.Context, service *reconcile.Service) error {
