@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -23,6 +26,11 @@ func sshOptions(s *gittest.SSHServer) GitOptions {
 	return GitOptions{URL: s.URL, SSHKey: s.Key, KnownHosts: s.KnownHosts}
 }
 
+func refuseFilter(r *gittest.Repo) {
+	r.Git("-C", r.Bare, "config", "uploadpack.allowFilter", "true")
+	r.Git("-C", r.Bare, "config", "uploadpackfilter.blob:limit.allow", "false")
+}
+
 // eachTransport runs a test on a new repository for each way to reach one.
 func eachTransport(t *testing.T, test func(*testing.T, *gittest.Repo, func(ref, path string) *Git)) {
 	for name, serve := range map[string]func(*gittest.Repo) GitOptions{
@@ -37,6 +45,14 @@ func eachTransport(t *testing.T, test func(*testing.T, *gittest.Repo, func(ref, 
 			r.Git("-C", r.Bare, "config", "uploadpack.allowFilter", "true")
 			r.Git("-C", r.Bare, "config", "uploadpack.allowAnySHA1InWant", "true")
 			return GitOptions{URL: r.ServeHTTP("").URL}
+		},
+		"http that refuses our filter": func(r *gittest.Repo) GitOptions {
+			refuseFilter(r)
+			return GitOptions{URL: r.ServeHTTP("").URL}
+		},
+		"ssh that refuses our filter": func(r *gittest.Repo) GitOptions {
+			refuseFilter(r)
+			return sshOptions(r.ServeSSH())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -191,6 +207,24 @@ func TestGitLeavesHistoryAndLargeFilesOnTheServer(t *testing.T) {
 			t.Errorf("%s: got %v, want present = %t", rev, err, want)
 		}
 	}
+}
+
+func TestGitReadsAServerThatAnswersAFilterWithAnHTTPError(t *testing.T) {
+	repo := gittest.New(t)
+	want := files{"a.yaml": "a"}
+	tip := repo.Commit(want)
+	repo.Git("-C", repo.Bare, "config", "uploadpack.allowFilter", "true")
+	backend := repo.ServeHTTP("")
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		body, _ := io.ReadAll(req.Body)
+		if req.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("blob:limit")) {
+			http.Error(w, "unexpected filter", http.StatusBadRequest)
+			return
+		}
+		backend.ServeHTTP(w, req)
+	}))
+	defer front.Close()
+	wantCommit(t, newGit(t, GitOptions{URL: front.URL + "/" + filepath.Base(repo.Bare)}), tip, want)
 }
 
 func TestMemoryAndDiskDoNotGrowWithUptime(t *testing.T) {

@@ -75,6 +75,12 @@ func (r *remote) start(ctx context.Context) error {
 	return nil
 }
 
+// restart opens a new session, since each takes only one request.
+func (r *remote) restart(ctx context.Context) error {
+	r.session.close()
+	return r.start(ctx)
+}
+
 func (r *remote) close() { r.session.close() }
 
 func (r *remote) lookup(name plumbing.ReferenceName) (plumbing.Hash, error) {
@@ -91,8 +97,7 @@ func (r *remote) fetch(ctx context.Context, id plumbing.Hash) (objects, error) {
 	}
 	// Some servers hand out only the tips of refs, so an older commit has to
 	// come with the history around it.
-	r.session.close()
-	if err := r.start(ctx); err != nil {
+	if err := r.restart(ctx); err != nil {
 		return objects{}, err
 	}
 	var tips []plumbing.Hash
@@ -118,7 +123,27 @@ func (r *remote) offers(id plumbing.Hash) bool {
 }
 
 // download asks for depth commits from each of wants, or all if depth is 0.
+//
+// A server may offer filters and still refuse ours, as Azure DevOps does. Each
+// says so in its own way, so any failure earns one try without the filter.
 func (r *remote) download(ctx context.Context, wants []plumbing.Hash, depth int) (objects, error) {
+	objs, first := r.request(ctx, wants, depth)
+	if first == nil || !r.refs.Capabilities.Supports(capability.Filter) || ctx.Err() != nil || errors.As(first, new(commitError)) {
+		return objs, first
+	}
+	if err := r.restart(ctx); err != nil {
+		return objects{}, err
+	}
+	r.refs.Capabilities.Delete(capability.Filter)
+	objs, err := r.request(ctx, wants, depth)
+	if errors.As(err, new(commitError)) && !refused(first) {
+		// If the first failure was an outage, the commit may yet fit with the filter.
+		return objects{}, errors.New(err.Error())
+	}
+	return objs, err
+}
+
+func (r *remote) request(ctx context.Context, wants []plumbing.Hash, depth int) (objects, error) {
 	req, err := newRequest(r.refs.Capabilities, wants, depth)
 	if err != nil {
 		return objects{}, err
