@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/importer"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 func newImport() *cobra.Command {
@@ -19,23 +21,34 @@ func newImport() *cobra.Command {
 		Use:   "import --cluster CLUSTER [NAME...]",
 		Short: "Write specs from live services or a task definition file",
 		Example: `  ecsreconciler import --cluster main
+  ecsreconciler import --cluster staging --cluster prod --external 'containers.*.environment.GIT_SHA'
   ecsreconciler import --cluster main web api --out specs
   ecsreconciler import --cluster main --file task-definition.json web`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var job importer.Job
 	var file string
-	cmd.Flags().StringVar(&job.Cluster, "cluster", "", "`name` of the services' cluster (required)")
+	var external []string
+	cmd.Flags().StringArrayVar(&job.Clusters, "cluster", nil, "`name` of the services' cluster (required); may be repeated")
+	cmd.Flags().StringArrayVar(&external, "external", nil, "leave this `path` to whoever sets it, in externalFields; may be repeated")
 	cmd.Flags().StringVar(&job.Target, "target", spec.DefaultTarget, "`name` of their account and region in the settings")
 	cmd.Flags().StringVar(&file, "file", "", "read this task definition `file`, or - for stdin, and not AWS")
 	cmd.Flags().StringVar(&job.Out, "out", "", "`folder` to write into (default: the one that plan reads, such as specs)")
 	cmd.Flags().BoolVar(&job.Force, "force", false, "replace the specs of services that have one")
-	cmd.Flags().BoolVar(&job.NoTemplates, "no-templates", false, "repeat a shared sidecar in each service's spec")
+	cmd.Flags().BoolVar(&job.NoTemplates, "no-templates", false, "write all of each service in its own spec")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
-		if job.Cluster == "" {
+		if len(job.Clusters) == 0 || slices.Contains(job.Clusters, "") {
 			return usageError(cmd, errors.New("import needs --cluster, the name of the services' cluster"))
+		}
+		job.Clusters = slices.Compact(slices.Sorted(slices.Values(job.Clusters)))
+		for _, text := range slices.Compact(slices.Sorted(slices.Values(external))) {
+			path, err := taskdef.ParsePath(text)
+			if err != nil {
+				return fmt.Errorf("--external %q: %w", text, err)
+			}
+			job.External = append(job.External, path)
 		}
 		job.Names, job.Console = names, newJob(cfg, names).Console
 		locate(&job, cfg, cmd.Flag("config").Value.String())

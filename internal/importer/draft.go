@@ -16,35 +16,37 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
-// A draft is the parts of a subject's spec.
+// A draft is a subject's spec in the making.
 type draft struct {
 	subject
-	task, base *yaml.Node
-	extras     []extra
-	templates  []string
+	// fields are all that the spec must say, in order, and byKey finds them.
+	fields []field
+	byKey  map[string]field
+
+	base   taskdef.Image
+	extras []taskdef.Image
 	// undeclared are the keys of the tags that were left out as a deployer's.
 	undeclared []string
-}
 
-// An extra is a container beside the base.
-type extra struct {
-	image taskdef.Image
-	node  *yaml.Node
+	templates []string
+	// inherited has the keys of the fields that the templates give, and vars their variables.
+	inherited map[string]bool
+	vars      map[string]string
 }
 
 // newDraft starts from the canonical form, which is sorted and restates no
 // default. In the zero Scope it keeps names and ARNs as they were written.
-func newDraft(s subject) (*draft, error) {
-	task, err := fromDefinition(taskdef.Normalize(s.definition, taskdef.Scope{}).Definition())
+func newDraft(s subject, external []taskdef.Path) (*draft, error) {
+	owned := taskdef.Normalize(s.definition, taskdef.Scope{}).Without(external).Definition()
+	task, err := fromDefinition(owned)
 	if err != nil {
 		return nil, fmt.Errorf("cannot express %s as YAML: %w", s.key.Name, err)
 	}
-	d := &draft{subject: s, task: task}
-	d.splitContainers(take(task, "containerDefinitions"))
-	d.declareTags()
-	// A live service supplies its own family, unless it is deployed from what
-	// render prints. That is also all that a file can be held to.
-	if s.definition.Family() == s.key.Name || s.service != nil && s.service.Controller == "ECS" {
+	containers := take(task, "containerDefinitions")
+	if containers == nil || len(containers.Content) == 0 {
+		return nil, fmt.Errorf("--external leaves %s no container; name only what another tool writes", s.key.Name)
+	}
+	if s.definition.Family() == s.key.Name {
 		take(task, "family")
 	}
 	for _, size := range []*yaml.Node{get(task, "cpu"), get(task, "memory")} {
@@ -52,126 +54,110 @@ func newDraft(s subject) (*draft, error) {
 			*size = *literal(size.Value)
 		}
 	}
+	d := &draft{subject: s, byKey: map[string]field{}, inherited: map[string]bool{}, vars: map[string]string{}}
+	put(task, "tags", d.declaredTags(external))
+	body := d.splitContainers(containers)
+	put(body, "task", task)
+	put(body, "externalFields", d.externalFields(external))
+	d.fields = fieldsOf(body)
+	for _, f := range d.fields {
+		d.byKey[f.key()] = f
+	}
 	return d, nil
 }
 
 var digits = regexp.MustCompile(`^[1-9]\d{0,8}$`)
 
-func (d *draft) splitContainers(containers *yaml.Node) {
+// splitContainers returns a spec's container and extraContainers.
+func (d *draft) splitContainers(containers *yaml.Node) *yaml.Node {
 	images := map[string]taskdef.Image{} // by name as it is written
 	for _, image := range d.definition.Images() {
 		images[spec.Escape(image.Container)] = image
 	}
-	base := images[spec.Escape(baseOf(d.subject))]
+	candidates := slices.DeleteFunc(d.definition.Input().ContainerDefinitions, func(c types.ContainerDefinition) bool {
+		return !slices.ContainsFunc(containers.Content, func(n *yaml.Node) bool { return valueAt(n, "name") == spec.Escape(aws.ToString(c.Name)) })
+	})
+	d.base = images[spec.Escape(baseOf(d.subject, candidates))]
+
+	body, extras := mapping(), sequence()
 	for _, c := range containers.Content {
 		image := images[valueAt(c, "name")]
-		byCI := registry(image.Ref) == registry(base.Ref)
+		byCI := deployedByCI(image, d.base)
 		if byCI && d.service != nil {
 			take(c, "image")
 		}
-		if image == base && d.base == nil {
-			if d.base = c; image.Container == d.key.Name {
+		if image == d.base && get(body, "container") == nil {
+			if image.Container == d.key.Name {
 				take(c, "name")
 			}
+			put(body, "container", c)
 			continue
 		}
-		if byCI {
+		if byCI || get(c, "image") == nil {
 			put(c, "imageOwner", text("ci"))
 		}
-		d.extras = append(d.extras, extra{image, c})
+		d.extras, extras.Content = append(d.extras, image), append(extras.Content, c)
 	}
+	put(body, "extraContainers", extras)
+	return body
 }
 
-// baseOf returns the name of the base container: the load-balanced one, else
-// the one named like the service, else the first essential one that is no log
-// router. Each test also chooses among those that pass the one before.
-func baseOf(s subject) string {
-	balanced := func(c types.ContainerDefinition) bool {
-		return s.service != nil && slices.ContainsFunc(s.service.References, func(r reconcile.Reference) bool {
-			return r.By == "load balancer" && r.Container == aws.ToString(c.Name)
-		})
-	}
-	named := func(c types.ContainerDefinition) bool { return aws.ToString(c.Name) == s.key.Name }
-	noRouter := func(c types.ContainerDefinition) bool { return c.FirelensConfiguration == nil }
-	essential := func(c types.ContainerDefinition) bool { return c.Essential == nil || *c.Essential }
-
-	candidates := s.definition.Input().ContainerDefinitions
-	for _, test := range []func(types.ContainerDefinition) bool{balanced, named, noRouter, essential} {
-		if slices.ContainsFunc(candidates, test) {
-			candidates = slices.DeleteFunc(candidates, func(c types.ContainerDefinition) bool { return !test(c) })
-		}
-	}
-	if len(candidates) == 0 {
-		return ""
-	}
-	return aws.ToString(candidates[0].Name)
-}
-
-// registry returns the host of an image, as Docker reads it.
-func registry(image string) string {
-	host, _, nested := strings.Cut(strings.ToLower(image), "/")
-	if !nested || !strings.ContainsAny(host, ".:") && host != "localhost" || strings.HasSuffix(host, ".docker.io") {
-		return "docker.io"
-	}
-	return host
-}
-
-// declareTags adds the tags that are a team's to keep. A declared tag is
+// declaredTags returns the tags that are a team's to keep. A declared tag is
 // enforced, so a deployer's would be stamped on every later revision. A file's
 // all stay, since there is no live revision to carry them.
-func (d *draft) declareTags() {
+func (d *draft) declaredTags(external []taskdef.Path) *yaml.Node {
 	tags := mapping()
 	for _, key := range slices.Sorted(maps.Keys(d.tags)) {
+		isExternal := func(p taskdef.Path) bool {
+			return p.String() == "task.tags" || matchesKey(p.String(), "task.tags."+key)
+		}
 		switch value := d.tags[key]; {
-		case strings.HasPrefix(key, reconcile.TagPrefix), strings.HasPrefix(strings.ToLower(key), "aws:"):
-		case d.service != nil && (perDeploy(key, value) || namesImage(value, d.definition.Images())):
+		case strings.HasPrefix(key, reconcile.TagPrefix), strings.HasPrefix(strings.ToLower(key), "aws:"), slices.ContainsFunc(external, isExternal):
+		case d.service != nil && (isDeployTag(key, value) || holdsImageTag(value, d.definition.Images())):
 			d.undeclared = append(d.undeclared, key)
 		default:
 			tags.Content = append(tags.Content, text(key), text(spec.Escape(value)))
 		}
 	}
-	put(d.task, "tags", tags)
+	return tags
 }
 
-var (
-	wordBreak = regexp.MustCompile(`([a-z\d])([A-Z])`)
-	deployKey = regexp.MustCompile(`(^|[^a-z])(commit|sha|hash|digest|rev|revision|ref|branch|version|release|build|run|job|` +
-		`image|deploy|deployed|deployer|deployment|actor|date|time|timestamp|updated|modified)([^a-z]|$)`)
-	// deployValue finds a commit, a date, a version or an epoch time.
-	deployValue = regexp.MustCompile(`\b(\d+[a-f]|[a-f]+\d)[\da-f]{5,}\b|\d{4}-\d\d-\d\d|\d+\.\d+\.\d+|^1\d{9}(\d{3})?$`)
-)
-
-// perDeploy reports whether a tag looks as if it describes one deploy.
-func perDeploy(key, value string) bool {
-	return deployKey.MatchString(strings.ToLower(wordBreak.ReplaceAllString(key, "$1 $2"))) || deployValue.MatchString(value)
+// matchesKey reports whether key is pattern, or starts as one that ends in * does.
+func matchesKey(pattern, key string) bool {
+	prefix, open := strings.CutSuffix(pattern, "*")
+	return key == pattern || open && strings.HasPrefix(key, prefix)
 }
 
-// namesImage reports whether value holds the tag of one of images. Tags such as
-// "1" and "prod" turn up by chance, and do not count.
-func namesImage(value string, images []taskdef.Image) bool {
-	return slices.ContainsFunc(images, func(image taskdef.Image) bool {
-		tag, _, _ := strings.Cut(strings.TrimPrefix(image.Ref, image.Repository()+":"), "@")
-		return len(tag) >= 5 && strings.ContainsAny(tag, "0123456789") && strings.Contains(value, tag)
-	})
+// externalFields leaves out the paths into a container that the service lacks.
+func (d *draft) externalFields(external []taskdef.Path) *yaml.Node {
+	list := sequence()
+	for _, path := range external {
+		keys := strings.SplitN(path.String(), ".", 3)
+		if len(keys) < 3 || keys[0] != "containers" ||
+			slices.ContainsFunc(d.definition.Images(), func(i taskdef.Image) bool { return matchesKey(keys[1], i.Container) }) {
+			list.Content = append(list.Content, text(spec.Escape(path.String())))
+		}
+	}
+	return list
+}
+
+// own returns the fields that no template gives.
+func (d *draft) own() []field {
+	return slices.DeleteFunc(slices.Clone(d.fields), func(f field) bool { return d.inherited[f.key()] })
 }
 
 // document returns the Service.
 func (d *draft) document() *yaml.Node {
-	body, templates, extras := mapping(), sequence(), sequence()
+	body, templates := bodyOf(d.own()), sequence()
+	templates.Style = yaml.FlowStyle
 	for _, name := range d.templates {
 		templates.Content = append(templates.Content, text(name))
-	}
-	for _, e := range d.extras {
-		extras.Content = append(extras.Content, e.node)
 	}
 	if d.key.Target != spec.DefaultTarget {
 		put(body, "target", text(d.key.Target))
 	}
 	put(body, "cluster", text(d.key.Cluster))
 	put(body, "templates", templates)
-	put(body, "task", d.task)
-	put(body, "container", d.base)
-	put(body, "extraContainers", extras)
 	if d.service != nil && get(body, "container") != nil {
 		body.Content[index(body, "container")].LineComment = "no image: CI deploys it"
 	}

@@ -34,6 +34,7 @@ metadata:
 spec:
   cluster: main
   task:
+    family: prod-shop
     cpu: 512
     memory: 1024
     networkMode: awsvpc
@@ -110,6 +111,47 @@ func TestBaseContainer(t *testing.T) {
 	}
 }
 
+func TestBaseIsTheApplication(t *testing.T) {
+	for _, test := range []struct{ balanced, other, want string }{
+		{"nginx:1.27", `"image": "` + ecr + `shop:1"`, "other"},
+		{"public.ecr.aws/appmesh/aws-appmesh-envoy:v1", `"image": "example/shop:1"`, "other"},
+		{ecr + "shop-nginx:1", `"image": "` + ecr + `shop:1"`, "other"},
+		{"nginx:1.27", `"image": "public.ecr.aws/datadog/agent:7"`, "web"},
+		{"nginx:1.27", `"image": "example/assets:1", "essential": false`, "web"},
+		{ecr + "nginx-admin:1", `"image": "` + ecr + `jobs:1"`, "web"},
+	} {
+		f := newFixture(t, t.TempDir())
+		f.create(ecssim.ServiceSpec{Name: "web", LoadBalancers: []ecssim.LoadBalancer{{ContainerName: "web", ContainerPort: 80}}, Definition: fmt.Appendf(nil,
+			`{"family": "web", "containerDefinitions": [{"name": "web", "image": %q, "portMappings": [{"containerPort": 80}]}, {"name": "other", %s}]}`,
+			test.balanced, test.other)})
+		f.check(f.live())
+		if got := f.load().Services[0].Definition.Images()[0].Container; got != test.want {
+			t.Errorf("%+v gave the base %s", test, got)
+		}
+		f.wantInSync(1)
+	}
+}
+
+func TestVariablesOfADeployAreFlagged(t *testing.T) {
+	flagged := strings.Fields("BUILD_NUMBER GIT_SHA GITHUB_RUN_ID CI_COMMIT_SHA buildId DEPLOYED_AT APP_VERSION VERSION SENTRY_RELEASE IMAGE_TAG")
+	var pairs []string
+	for _, name := range append(strings.Fields("PYTHON_VERSION KAFKA_AUTO_COMMIT API_VERSION BUILD_DIR RUN_MODE"), flagged...) {
+		pairs = append(pairs, name, "7")
+	}
+	f := newFixture(t, t.TempDir())
+	f.NoTemplates = true
+	for _, name := range []string{"api", "jobs", "web"} {
+		f.create(ecssim.ServiceSpec{Name: name, Definition: []byte(strings.Replace(string(withEnvironment(name, pairs...)), `"app"`, `"`+name+`"`, 1))})
+	}
+	f.check(f.live())
+	for _, name := range flagged {
+		wantText(t, f.output.String(), "containers.*.environment."+name+": looks as if it describes one deploy")
+	}
+	if got := f.output.String(); strings.Count(got, "warning") != len(flagged) || strings.Count(got, "(also in jobs, web)") != len(flagged) {
+		t.Errorf("want one warning for each of %v:\n%s", flagged, got)
+	}
+}
+
 func TestImageOwners(t *testing.T) {
 	for _, test := range []struct {
 		base, extra  string
@@ -120,7 +162,12 @@ func TestImageOwners(t *testing.T) {
 		{ecr + "web:1", "datadog/agent:7", false, false},
 		{"example/web:1", "docker.io/example/jobs:1", true, false},
 		{"localhost/web", "web:1.2", false, false},
-		{"nginx", ecr + "app:1", false, true},
+		{"example/web:1", ecr + "app:1", false, true},
+		{"example/web:1", "nginx:1.27", false, false},
+		{"example/web:latest", "redis:latest", false, false},
+		{ecr + "web:3f2a9c1", ecr + "platform/nginx:1.27-3", false, true},
+		{ecr + "web:3f2a9c1", ecr + "web-nginx:77e0b1d", true, false},
+		{ecr + "web:12", ecr + "web-nginx:12", true, false},
 	} {
 		f := newFixture(t, t.TempDir())
 		f.create(ecssim.ServiceSpec{Name: "web", Definition: fmt.Appendf(nil,

@@ -1,3 +1,3 @@
 package importer
 
-var EscapeControls = escapeControls
+var ReadDefinition = readDefinition

@@ -46,7 +46,7 @@ func newFixture(t tester, dir string) *fixture {
 	config.HTTPClient = f.sim.HTTPClient("import")
 	f.client = awsecs.New(config, awsecs.Options{APIShare: 1000})
 	stream := console.Stream{Writer: &f.output}
-	f.Job = importer.Job{Target: spec.DefaultTarget, Cluster: "main", Out: filepath.Join(dir, "specs"), Console: console.Console{Out: stream, Err: stream}}
+	f.Job = importer.Job{Target: spec.DefaultTarget, Clusters: []string{"main"}, Out: filepath.Join(dir, "specs"), Console: console.Console{Out: stream, Err: stream}}
 	return f
 }
 
@@ -71,7 +71,9 @@ func registration(family string, others ...string) json.RawMessage {
 
 func (f *fixture) create(service ecssim.ServiceSpec) ecssim.Service {
 	f.t.Helper()
-	service.Cluster = f.Cluster
+	if service.Cluster == "" {
+		service.Cluster = f.Clusters[0]
+	}
 	created, err := f.sim.CreateService("terraform", service)
 	f.check(err)
 	return created

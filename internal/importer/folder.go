@@ -25,17 +25,18 @@ type folder struct {
 	specs map[string]int
 	// services has the file of each service.
 	services map[spec.Key]string
-	// templateNames has every name in use, and templates those that the import
-	// may use, by the fingerprint of what they say.
+	// templateNames has every name in use, and templates those that the import may use.
 	templateNames map[string]bool
-	templates     map[string]string
+	templates     []*template
+	// usedIn has the names of a template and a cluster, if a service there uses it.
+	usedIn map[[2]string]bool
 	// unreadable are files too broken to tell what they define.
 	unreadable []string
 }
 
 // readFolder reads out, or all of specs if out is a part of it.
 func readFolder(ctx context.Context, out, specs string) (*folder, error) {
-	f := &folder{specs: map[string]int{}, services: map[spec.Key]string{}, templateNames: map[string]bool{}, templates: map[string]string{}}
+	f := &folder{specs: map[string]int{}, services: map[spec.Key]string{}, templateNames: map[string]bool{}, usedIn: map[[2]string]bool{}}
 	if info, err := os.Stat(out); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file; set --out to a folder", out)
 	}
@@ -82,14 +83,18 @@ func within(dir, path string) bool {
 func (f *folder) note(file spec.File, reusable bool) {
 	specs := 0
 	errs := yamldoc.Each(file.Data, func(document *yaml.Node) {
-		kind, name := valueAt(document, "kind"), valueAt(get(document, "metadata"), "name")
+		kind, name, body := valueAt(document, "kind"), valueAt(get(document, "metadata"), "name"), get(document, "spec")
 		if kind != "" {
 			specs++
 		}
 		if kind == "Template" {
 			f.templateNames[strings.ToLower(name)] = true
-			if body := get(document, "spec"); body != nil && reusable {
-				f.templates[fingerprint(body)] = name
+			if t := readTemplate(name, body); t != nil && reusable {
+				f.templates = append(f.templates, t)
+			}
+		} else if templates := get(body, "templates"); templates != nil {
+			for _, use := range templates.Content {
+				f.usedIn[[2]string{use.Value, valueAt(body, "cluster")}] = true
 			}
 		}
 	})

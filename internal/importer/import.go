@@ -1,9 +1,10 @@
 // Package importer writes specs from live services or from a task definition file.
 //
 // An import gathers definitions (live.go, file.go), drafts the shortest spec of
-// each (draft.go, yaml.go), finds it a place beside the specs that exist
-// (folder.go, layout.go), and loads the result as every other command will
-// (review.go). Only then does it write. It never writes to AWS.
+// each (draft.go), moves what they share to templates (share.go), finds each a
+// place beside the specs that exist (folder.go, layout.go), and loads the result
+// as every other command will (review.go). Only then does it write. It never
+// writes to AWS.
 package importer
 
 import (
@@ -13,6 +14,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
@@ -23,9 +26,12 @@ import (
 
 // A Job is one import.
 type Job struct {
-	Target, Cluster string
+	Target   string
+	Clusters []string
 	// Names are the services to import. None means all, or the file's family.
 	Names []string
+	// External are the paths that something other than git owns.
+	External []taskdef.Path
 	// Out is the folder to write into.
 	Out string
 	// Specs is the folder that other commands read, if there is one. Where Out
@@ -65,7 +71,7 @@ type ECS interface {
 // Live imports running services. If only some cannot be read it writes the
 // others, and returns [console.ErrFailed].
 func (j Job) Live(ctx context.Context, ecs ECS) error {
-	names, err := j.serviceNames()
+	named, err := j.namedServices()
 	if err != nil {
 		return err
 	}
@@ -73,7 +79,7 @@ func (j Job) Live(ctx context.Context, ecs ECS) error {
 	if err != nil {
 		return err
 	}
-	found, err := j.readCluster(ctx, ecs, names)
+	found, err := j.readClusters(ctx, ecs, named)
 	if err != nil {
 		return err
 	}
@@ -82,18 +88,18 @@ func (j Job) Live(ctx context.Context, ecs ECS) error {
 
 // File imports the task definition in r, which messages call name.
 func (j Job) File(ctx context.Context, name string, r io.Reader) error {
-	names, err := j.serviceNames()
+	named, err := j.namedServices()
 	if err != nil {
 		return err
 	}
-	if len(names) > 1 {
-		return errors.New("a file holds one task definition; give at most one NAME with --file")
+	if len(named) > 1 || len(j.Clusters) > 1 {
+		return errors.New("a file holds one task definition; give one --cluster and at most one NAME with --file")
 	}
 	existing, err := readFolder(ctx, j.Out, j.Specs)
 	if err != nil {
 		return err
 	}
-	s, err := j.readFile(name, r, cmp.Or(names...))
+	s, err := j.readFile(name, r, spec.Key{Target: j.Target, Cluster: j.Clusters[0], Name: cmp.Or(named...).Name})
 	if err != nil {
 		return err
 	}
@@ -104,15 +110,21 @@ func (j Job) write(existing *folder, found readResult) error {
 	drafts := make([]*draft, len(found.subjects))
 	for i, s := range found.subjects {
 		var err error
-		if drafts[i], err = newDraft(s); err != nil {
+		if drafts[i], err = newDraft(s, j.External); err != nil {
 			return err
+		}
+	}
+	for _, path := range j.External {
+		listed := func(d *draft) bool { return d.valueOf(keyOf("externalFields", spec.Escape(path.String()))) != "" }
+		if len(drafts) > 0 && !slices.ContainsFunc(drafts, listed) {
+			return fmt.Errorf("--external %s names a container that none of these services has; correct it, or write * for any container", path)
 		}
 	}
 	files, err := j.layOut(existing, drafts)
 	if err != nil {
 		return err
 	}
-	problems := review(existing, files, drafts)
+	problems := j.review(existing, files, drafts)
 	if err := save(files); err != nil {
 		return err
 	}
@@ -126,16 +138,18 @@ var (
 
 const ecsNameRule = "use up to 255 letters, digits, - and _"
 
-// serviceNames checks the job's identities, and returns its names less any
-// cluster and target.
-func (j Job) serviceNames() ([]string, error) {
-	if !ecsName.MatchString(j.Cluster) {
-		return nil, fmt.Errorf("--cluster %q is not a cluster's name; %s, and no ARN", j.Cluster, ecsNameRule)
+// namedServices checks the job's identities, and returns its names. One without
+// a cluster stands for that service in each cluster that has it.
+func (j Job) namedServices() ([]spec.Key, error) {
+	for _, cluster := range j.Clusters {
+		if !ecsName.MatchString(cluster) {
+			return nil, fmt.Errorf("--cluster %q is not a cluster's name; %s, and no ARN", cluster, ecsNameRule)
+		}
 	}
 	if !targetName.MatchString(j.Target) {
 		return nil, fmt.Errorf("--target %q is not a target's name; use letters, digits, -, _ and dots", j.Target)
 	}
-	var names []string
+	var keys []spec.Key
 	for _, name := range j.Names {
 		key, err := catalog.ParseName(name)
 		switch {
@@ -143,14 +157,19 @@ func (j Job) serviceNames() ([]string, error) {
 			return nil, err
 		case !ecsName.MatchString(key.Name):
 			return nil, fmt.Errorf("%q is not a service's name; %s", key.Name, ecsNameRule)
-		case cmp.Or(key.Cluster, j.Cluster) != j.Cluster, cmp.Or(key.Target, j.Target) != j.Target:
-			return nil, fmt.Errorf("%s is not in cluster %s of target %s; import one cluster at a time, chosen with --cluster and --target", name, j.Cluster, j.Target)
+		case key.Cluster != "" && !slices.Contains(j.Clusters, key.Cluster), cmp.Or(key.Target, j.Target) != j.Target:
+			return nil, fmt.Errorf("%s is not in cluster %s of target %s; add its --cluster, and import one --target at a time",
+				name, strings.Join(j.Clusters, " or "), j.Target)
 		}
-		names = append(names, key.Name)
+		keys = append(keys, key)
 	}
-	return names, nil
+	return keys, nil
 }
 
-func (j Job) key(name string) spec.Key {
-	return spec.Key{Target: j.Target, Cluster: j.Cluster, Name: name}
+// label names a service in a message, with its cluster if there is a choice.
+func (j Job) label(key spec.Key) string {
+	if len(j.Clusters) > 1 && key.Cluster != "" {
+		return key.Cluster + "/" + key.Name
+	}
+	return key.Name
 }

@@ -29,8 +29,7 @@ func (j Job) layOut(f *folder, drafts []*draft) ([]output, error) {
 	}
 	if !j.NoTemplates {
 		for _, t := range f.share(drafts) {
-			name := valueAt(get(t, "metadata"), "name")
-			add(f.claim(filepath.Join(j.Out, "templates"), name, exists), t)
+			add(f.claim(filepath.Join(j.Out, "templates"), t.name, exists), t.document())
 		}
 	}
 	for i, d := range drafts {
@@ -47,14 +46,14 @@ func exists(path string) bool {
 // place returns a path for each draft. A service that has a spec keeps its
 // file, wherever that has moved to, since a second one would make both invalid.
 func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
-	dir := filepath.Join(j.Out, j.Cluster)
-	if j.Target != spec.DefaultTarget {
-		dir = filepath.Join(j.Out, fileStem(j.Target), j.Cluster)
-	}
 	var paths, taken, stuck, fresh []string
 	for _, d := range drafts {
 		path, defined := f.services[d.key]
 		if !defined {
+			dir := filepath.Join(j.Out, d.key.Cluster)
+			if j.Target != spec.DefaultTarget {
+				dir = filepath.Join(j.Out, fileStem(j.Target), d.key.Cluster)
+			}
 			// A file of this very name that holds no spec is likely a broken one of this service.
 			path = f.claim(dir, d.key.Name, func(path string) bool {
 				_, namesake := f.specs[strings.ToLower(path)]
@@ -63,11 +62,11 @@ func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
 		}
 		switch {
 		case defined && (f.specs[strings.ToLower(path)] > 1 || !within(j.Out, path)):
-			stuck = append(stuck, fmt.Sprintf("%s (%s)", d.key.Name, path))
+			stuck = append(stuck, fmt.Sprintf("%s (%s)", j.label(d.key), path))
 		case !j.Force && exists(path):
 			taken = append(taken, path)
 		default:
-			fresh = append(fresh, d.key.Name)
+			fresh = append(fresh, j.label(d.key))
 		}
 		paths = append(paths, path)
 	}
@@ -118,36 +117,4 @@ var unsafeInName = regexp.MustCompile(`^\.|[^\w.-]+|^$`)
 func fileStem(name string) string {
 	name = unsafeInName.ReplaceAllString(name, "_")
 	return name[:min(len(name), 200)]
-}
-
-// share moves to a template each sidecar that several drafts have, or that a
-// template of the folder already describes, and returns the new templates. One
-// that exists is never changed, since services outside this import may use it.
-func (f *folder) share(drafts []*draft) (templates []*yaml.Node) {
-	bodyOf := func(e extra) *yaml.Node { return mapping(text("extraContainers"), sequence(e.node)) }
-	// Two containers whose images are left out are not alike for that alone.
-	identity := func(e extra) string { return fingerprint(e.node) + e.image.Repository() }
-	users := map[string]int{}
-	for _, d := range drafts {
-		for _, e := range d.extras {
-			users[identity(e)]++
-		}
-	}
-	for _, d := range drafts {
-		d.extras = slices.DeleteFunc(d.extras, func(e extra) bool {
-			content := fingerprint(bodyOf(e))
-			name, known := f.templates[content]
-			if !known && users[identity(e)] < 2 {
-				return false
-			}
-			if !known {
-				name = unused(fileStem(e.image.Container), func(name string) bool { return f.templateNames[strings.ToLower(name)] })
-				f.templates[content], f.templateNames[strings.ToLower(name)] = name, true
-				templates = append(templates, document("Template", name, bodyOf(e)))
-			}
-			d.templates = append(d.templates, name)
-			return true
-		})
-	}
-	return templates
 }

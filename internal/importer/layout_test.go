@@ -33,7 +33,7 @@ func wantRefusal(t *testing.T, f *fixture, parts ...string) {
 	}
 }
 
-func TestOnlyIdenticalSidecarsAreShared(t *testing.T) {
+func TestSidecarIsWrittenOnce(t *testing.T) {
 	f := newFixture(t, t.TempDir())
 	f.add("a", agent, `{"name": "jobs", "image": "`+ecr+`a-jobs:1"}`)
 	f.add("b", agent, `{"name": "jobs", "image": "`+ecr+`b-jobs:1"}`)
@@ -41,7 +41,7 @@ func TestOnlyIdenticalSidecarsAreShared(t *testing.T) {
 	f.check(f.live())
 	wantPaths(t, f, "main/a.yaml", "main/b.yaml", "main/c.yaml", "templates/agent.yaml")
 	wantText(t, f.files()["main/a.yaml"], "templates: [agent]", "!datadog", "name: jobs")
-	wantText(t, f.files()["main/c.yaml"], "!templates", "datadog/agent:8")
+	wantText(t, f.files()["main/c.yaml"], "templates: [agent]", "datadog/agent:8", "!essential")
 	if base := f.load().Services[0].Definition.Images()[0]; base.Container != "a" {
 		t.Errorf("%s is registered first, want the base", base.Container)
 	}
@@ -62,7 +62,7 @@ func TestLaterImportsFitIn(t *testing.T) {
 	f.check(f.live("Web"))
 	f.Target = "prod"
 	f.check(f.live("web"))
-	f.Target, f.Cluster = "default", "templates"
+	f.Target, f.Clusters[0] = "default", "templates"
 	f.add("agent", strings.Replace(newAgent, "agent", "Agent", 1))
 	f.add("web", strings.Replace(newAgent, "agent", "Agent", 1))
 	f.check(f.live())
@@ -77,7 +77,7 @@ func TestSiblingFoldersDoNotClash(t *testing.T) {
 	f := newFixture(t, t.TempDir())
 	f.Specs = f.Out
 	for _, cluster := range []string{"staging", "production"} {
-		f.Cluster, f.Out = cluster, filepath.Join(f.Specs, cluster)
+		f.Clusters[0], f.Out = cluster, filepath.Join(f.Specs, cluster)
 		f.add("api", agent)
 		f.add("web", agent)
 		f.check(f.live())

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // workers is enough to use up the client's share of the quota.
@@ -20,42 +22,72 @@ const workers = 8
 // A reader describes the services of one cluster.
 type reader struct {
 	Job
-	ecs ECS
+	ecs     ECS
+	cluster string
 
 	mu    sync.Mutex
-	found readResult
-	done  int
+	found *readResult
+	// absent are the named services that the cluster does not have.
+	absent []string
+	done   int
 }
 
-// readCluster reads the named services, or all of them.
-func (j Job) readCluster(ctx context.Context, ecs ECS, names []string) (readResult, error) {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) == 0 {
-		var err error
-		if names, err = ecs.ServiceNames(ctx, j.Cluster); err != nil {
+// readClusters reads the named services, or all of them.
+func (j Job) readClusters(ctx context.Context, ecs ECS, named []spec.Key) (readResult, error) {
+	found := readResult{failed: reasons{}, unmanaged: reasons{}}
+	absent := map[string][]string{} // by cluster
+	for _, cluster := range j.Clusters {
+		var names []string
+		for _, key := range named {
+			if cmp.Or(key.Cluster, cluster) == cluster {
+				names = append(names, key.Name)
+			}
+		}
+		if len(names) == 0 && len(named) > 0 {
+			continue
+		}
+		r := &reader{Job: j, ecs: ecs, cluster: cluster, found: &found}
+		if err := r.readCluster(ctx, slices.Compact(slices.Sorted(slices.Values(names)))); err != nil {
 			return readResult{}, interruptedOr(ctx, err)
 		}
-		if len(names) == 0 {
-			return readResult{}, fmt.Errorf("cluster %s has no services; check its name, the region and the account", j.Cluster)
+		absent[cluster] = r.absent
+	}
+	for _, key := range named {
+		clusters := j.Clusters
+		if key.Cluster != "" {
+			clusters = []string{key.Cluster}
+		}
+		if !slices.ContainsFunc(clusters, func(cluster string) bool { return !slices.Contains(absent[cluster], key.Name) }) {
+			found.failed.add("cluster "+strings.Join(clusters, " or ")+" has no such service; check the names, the region and the account", j.label(key))
 		}
 	}
+	slices.SortFunc(found.subjects, func(a, b subject) int { return a.key.Compare(b.key) })
+	return found, nil
+}
 
-	r := &reader{Job: j, ecs: ecs, found: readResult{failed: reasons{}, unmanaged: reasons{}}}
-	j.Console.Err.Linef("Reading %s of cluster %s", report.Count(len(names), "service"), j.Cluster)
-	stop := j.Console.Err.Ticker(func() string {
+func (r *reader) readCluster(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		var err error
+		if names, err = r.ecs.ServiceNames(ctx, r.cluster); err != nil {
+			return err
+		}
+		if len(names) == 0 {
+			return fmt.Errorf("cluster %s has no services; check its name, the region and the account", r.cluster)
+		}
+	}
+	r.Console.Err.Linef("Reading %s of cluster %s", report.Count(len(names), "service"), r.cluster)
+	stop := r.Console.Err.Ticker(func() string {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		return fmt.Sprintf("Read %d of %d services", r.done, len(names))
 	})
+	defer stop()
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for batch := range slices.Chunk(names, reconcile.BatchSize) {
 		group.Go(func() error { return r.readBatch(ctx, batch) })
 	}
-	err := group.Wait()
-	stop()
-	slices.SortFunc(r.found.subjects, func(a, b subject) int { return strings.Compare(a.key.Name, b.key.Name) })
-	return r.found, interruptedOr(ctx, err)
+	return group.Wait()
 }
 
 func interruptedOr(ctx context.Context, err error) error {
@@ -67,7 +99,7 @@ func interruptedOr(ctx context.Context, err error) error {
 
 // readBatch records what becomes of each service. It fails only if ctx ends.
 func (r *reader) readBatch(ctx context.Context, names []string) error {
-	services, err := r.ecs.Services(ctx, r.Cluster, names)
+	services, err := r.ecs.Services(ctx, r.cluster, names)
 	for _, name := range names {
 		switch {
 		case ctx.Err() != nil:
@@ -77,32 +109,35 @@ func (r *reader) readBatch(ctx context.Context, names []string) error {
 			// A policy that denies one service fails its whole batch.
 			_ = r.readBatch(ctx, []string{name})
 		default:
-			r.record(func(h *readResult) { h.failed.add(err.Error(), name) })
+			r.record(func(h *readResult) { h.failed.add(err.Error(), r.label(r.key(name))) })
 		}
 	}
 	return ctx.Err()
 }
 
+func (r *reader) key(name string) spec.Key {
+	return spec.Key{Target: r.Target, Cluster: r.cluster, Name: name}
+}
+
 func (r *reader) read(ctx context.Context, name string, s *reconcile.Service) {
+	label := r.label(r.key(name))
 	switch gone := s == nil || s.Status != "ACTIVE"; {
 	case gone && len(r.Names) > 0:
-		r.record(func(h *readResult) {
-			h.failed.add("cluster "+r.Cluster+" has no such service; check the names, the region and the account", name)
-		})
+		r.record(func(*readResult) { r.absent = append(r.absent, name) })
 	case gone:
-		r.record(func(h *readResult) { h.unmanaged.add("deleted, so there is no spec", name) })
+		r.record(func(h *readResult) { h.unmanaged.add("deleted, so there is no spec", label) })
 	case len(s.Deployments) == 0:
-		r.record(func(h *readResult) { h.unmanaged.add("nothing is deployed yet, so there is no spec", name) })
+		r.record(func(h *readResult) { h.unmanaged.add("nothing is deployed yet, so there is no spec", label) })
 	default:
 		revision, err := r.ecs.Revision(ctx, s.Deployments[0].Revision)
 		r.record(func(h *readResult) {
 			if err != nil {
-				h.failed.add(err.Error(), name)
+				h.failed.add(err.Error(), label)
 				return
 			}
 			h.subjects = append(h.subjects, subject{key: r.key(name), definition: revision.Definition, tags: revision.Tags, service: s})
 			if s.Controller != "ECS" {
-				h.unmanaged.add("deployed by the "+s.Controller+" controller, so drift will be reported and never repaired", name)
+				h.unmanaged.add("deployed by the "+s.Controller+" controller, so drift will be reported and never repaired", label)
 			}
 		})
 	}
@@ -112,6 +147,6 @@ func (r *reader) read(ctx context.Context, name string, s *reconcile.Service) {
 func (r *reader) record(note func(*readResult)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	note(&r.found)
+	note(r.found)
 	r.done++
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/internal/importer"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
 func TestPagesThroughALargeCluster(t *testing.T) {
@@ -86,7 +88,7 @@ func TestBadIdentities(t *testing.T) {
 		{"default", "typo", "", `no cluster "typo"`},
 	} {
 		f := newFixture(t, t.TempDir())
-		f.Target, f.Cluster = test.target, test.cluster
+		f.Target, f.Clusters[0] = test.target, test.cluster
 		wantError(t, f.live(strings.Fields(test.name)...), test.want)
 		wantPaths(t, f)
 	}
@@ -105,4 +107,41 @@ func TestUntrueSpecIsAFailure(t *testing.T) {
 		}
 		wantText(t, f.output.String(), want)
 	}
+}
+
+func TestNamesAmongSeveralClusters(t *testing.T) {
+	f := newFixture(t, t.TempDir())
+	f.Clusters = []string{"main", "other"}
+	for _, key := range [][2]string{{"main", "api"}, {"main", "jobs"}, {"main", "web"}, {"other", "api"}, {"other", "web"}} {
+		f.create(ecssim.ServiceSpec{Cluster: key[0], Name: key[1], Definition: registration(key[1])})
+	}
+	if err := f.live("web", "jobs", "other/api", "other/jobs", "typo"); !errors.Is(err, console.ErrFailed) {
+		t.Errorf("got %v, want a failure", err)
+	}
+	wantPaths(t, f, "main/jobs.yaml", "main/web.yaml", "other/api.yaml", "other/web.yaml")
+	wantText(t, f.output.String(), "other/jobs: cluster other has no such", "typo: cluster main or other has no such")
+	wantRefusal(t, f, "name them: main/api")
+	wantError(t, f.file(registration("web")), "one --cluster")
+}
+
+// shortARNs is an ECS whose services are from before ARNs had the cluster in them.
+type shortARNs struct{ importer.ECS }
+
+func (e shortARNs) Services(ctx context.Context, cluster string, names []string) (map[string]*reconcile.Service, error) {
+	services, err := e.ECS.Services(ctx, cluster, names)
+	for _, s := range services {
+		s.ARN = strings.Replace(s.ARN, "/"+cluster+"/", "/", 1)
+	}
+	return services, err
+}
+
+func TestUnusualServicesAreFlagged(t *testing.T) {
+	f := newFixture(t, t.TempDir())
+	f.add("api")
+	f.create(ecssim.ServiceSpec{Name: "web", Express: true, Definition: registration("web")})
+	f.check(f.live())
+	wantText(t, f.output.String(), "web.yaml:1:1: warning: this is an Express Mode service", "!also in", "!short ARN")
+	f.Force = true
+	f.check(f.Live(t.Context(), shortARNs{f.client}))
+	wantText(t, f.output.String(), "api.yaml:1:1: warning: this service has a short ARN", "(also in web)")
 }

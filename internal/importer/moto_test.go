@@ -24,7 +24,7 @@ func TestMotoIsInSync(t *testing.T) {
 			t.Errorf("%s was called", operation)
 		}
 	}})
-	_, err := api.CreateCluster(t.Context(), &ecs.CreateClusterInput{ClusterName: &f.Cluster})
+	_, err := api.CreateCluster(t.Context(), &ecs.CreateClusterInput{ClusterName: &f.Clusters[0]})
 	f.check(err)
 
 	const services = 12
@@ -37,12 +37,12 @@ func TestMotoIsInSync(t *testing.T) {
 		registered, err := api.RegisterTaskDefinition(t.Context(), definition.Input())
 		f.check(err)
 		_, err = api.CreateService(t.Context(), &ecs.CreateServiceInput{
-			Cluster: &f.Cluster, ServiceName: &name, TaskDefinition: registered.TaskDefinition.TaskDefinitionArn, DesiredCount: new(int32(0)),
+			Cluster: &f.Clusters[0], ServiceName: &name, TaskDefinition: registered.TaskDefinition.TaskDefinitionArn, DesiredCount: new(int32(0)),
 		})
 		f.check(err)
 	}
 	// moto goes on listing a deleted service.
-	_, err = api.DeleteService(t.Context(), &ecs.DeleteServiceInput{Cluster: &f.Cluster, Service: new("service-0")})
+	_, err = api.DeleteService(t.Context(), &ecs.DeleteServiceInput{Cluster: &f.Clusters[0], Service: new("service-0")})
 	f.check(err)
 
 	f.check(f.live())

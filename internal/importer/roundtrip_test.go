@@ -149,7 +149,7 @@ func FuzzFile(f *testing.F) {
 	f.Add([]byte(`{"taskDefinition": {"family": "../x", "containerDefinitions": [{"name": "*"}]}, "tags": [{"key": "a", "value": ""}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		f := newFixture(t, t.TempDir())
-		want, problems := spec.ReadDefinition(spec.File{Data: importer.EscapeControls(data)})
+		want, problems := importer.ReadDefinition(spec.File{Name: "input.json", Data: data}, "")
 		err := f.file(data)
 		if strings.ContainsAny(f.output.String(), "\x1b\r\x00") {
 			t.Errorf("the output can move the cursor: %q", &f.output)

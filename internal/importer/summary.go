@@ -20,7 +20,7 @@ func (r reasons) add(reason, service string) { r[reason] = append(r[reason], ser
 
 func (r reasons) print(w console.Stream, prefix string) {
 	for _, reason := range slices.Sorted(maps.Keys(r)) {
-		w.Linef("%s%s: %s", prefix, strings.Join(slices.Sorted(slices.Values(r[reason])), ", "), reason)
+		w.Linef("%s%s: %s", prefix, strings.Join(slices.Compact(slices.Sorted(slices.Values(r[reason]))), ", "), reason)
 	}
 }
 
@@ -73,6 +73,7 @@ Next:
        ecsreconciler run --mode observe%[2]s
   4. If Terraform made these services, keep it from undoing changes:
        in each aws_ecs_service:  lifecycle { ignore_changes = [task_definition] }
+       in each task definition:  skip_destroy = true
        in the aws provider:      ignore_tags { key_prefixes = [%[3]q] }
   5. Repair drift from then on:
        ecsreconciler run%[2]s

@@ -30,7 +30,7 @@ var (
 
 	// fieldOrder is what a thing is, then its size, what it runs and what it is
 	// tied to. Other fields go at the *, in alphabetical order.
-	fieldOrder = strings.Fields(`target cluster templates task container extraContainers
+	fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers externalFields
 		family name image imageOwner essential type enabled logDriver containerName hostname fileSystemId
 		sourceVolume sourceContainer hostPath containerPath containerPort containerPortRange hostPort protocol softLimit
 		cpu memory memoryReservation networkMode requiresCompatibilities runtimePlatform executionRoleArn taskRoleArn
@@ -89,6 +89,14 @@ func asMap(list *yaml.Node, nameField, valueField string) *yaml.Node {
 			return list
 		}
 		n.Content = append(n.Content, text(name), text(valueAt(item, valueField)))
+	}
+	return n
+}
+
+func fromMap(values map[string]string) *yaml.Node {
+	n := mapping()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		n.Content = append(n.Content, text(key), text(values[key]))
 	}
 	return n
 }

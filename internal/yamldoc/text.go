@@ -20,7 +20,7 @@ func readText(data []byte) ([]byte, *Error) {
 	if len(data) > MaxSize {
 		return nil, &Error{1, 1, "the file is over the limit of 4 MiB; split it"}
 	}
-	text := bytes.TrimPrefix(toUTF8(data), []byte(byteOrderMark))
+	text := UTF8(data)
 	// Files joined with cat bring their marks along.
 	if inner := []byte("\n" + byteOrderMark); bytes.Contains(text, inner) {
 		text = bytes.ReplaceAll(text, inner, []byte("\n"))
@@ -60,6 +60,9 @@ func errorAt(text []byte, offset int, message string) *Error {
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
 	return &Error{bytes.Count(before, []byte("\n")) + 1, utf8.RuneCount(line) + 1, message}
 }
+
+// UTF8 returns a file's text as [Parse] reads it, without a byte order mark.
+func UTF8(data []byte) []byte { return bytes.TrimPrefix(toUTF8(data), []byte(byteOrderMark)) }
 
 // toUTF8 converts UTF-16, which shows in its byte order mark or in the zero
 // half of its first character. Broken UTF-16 ends in a byte that is not UTF-8.
