@@ -25,7 +25,10 @@ func repositoryOf(c types.ContainerDefinition) string {
 	return taskdef.Image{Ref: aws.ToString(c.Image)}.Repository()
 }
 
-func isProxy(c types.ContainerDefinition) bool { return proxyImage.MatchString(repositoryOf(c)) }
+func isProxy(c types.ContainerDefinition) bool {
+	name := aws.ToString(c.Name)
+	return proxyImage.MatchString(repositoryOf(c)) || proxyImage.MatchString(name) || name == "proxy"
+}
 
 func isSupport(c types.ContainerDefinition) bool {
 	return c.FirelensConfiguration != nil || supportImage.MatchString(repositoryOf(c))
@@ -37,10 +40,15 @@ func isEssential(c types.ContainerDefinition) bool { return c.Essential == nil |
 // Each test chooses among those that pass the one before, unless none would be left.
 func baseOf(s subject, candidates []types.ContainerDefinition) string {
 	type container = types.ContainerDefinition
-	// A proxy with no application behind it, such as nginx serving files, is the application.
-	hasApplication := slices.ContainsFunc(candidates, func(c container) bool { return isEssential(c) && !isProxy(c) && !isSupport(c) })
+	// A proxy with no application behind it, such as nginx serving files, is the
+	// application. A public image is not the application behind a private one.
+	inFront := func(proxy container) bool {
+		return isProxy(proxy) && slices.ContainsFunc(candidates, func(c container) bool {
+			return isEssential(c) && !isProxy(c) && !isSupport(c) && (inECR(repositoryOf(c)) || !inECR(repositoryOf(proxy)) || repositoryOf(c) == "")
+		})
+	}
 	tests := []func(container) bool{
-		func(c container) bool { return !hasApplication || !isProxy(c) },
+		func(c container) bool { return !inFront(c) },
 		func(c container) bool {
 			return s.service != nil && slices.ContainsFunc(s.service.References, func(r reconcile.Reference) bool {
 				return r.By == "load balancer" && r.Container == aws.ToString(c.Name)
@@ -53,8 +61,8 @@ func baseOf(s subject, candidates []types.ContainerDefinition) string {
 		func(c container) bool { return aws.ToString(c.Image) == "" }, // left for CI to fill in
 	}
 	for _, test := range tests {
-		if slices.ContainsFunc(candidates, test) {
-			candidates = slices.DeleteFunc(slices.Clone(candidates), func(c container) bool { return !test(c) })
+		if passed := slices.DeleteFunc(slices.Clone(candidates), func(c container) bool { return !test(c) }); len(passed) > 0 {
+			candidates = passed
 		}
 	}
 	if len(candidates) == 0 {
@@ -86,6 +94,8 @@ func tagOf(image taskdef.Image) string {
 	tag, _, _ := strings.Cut(strings.TrimPrefix(image.Ref, image.Repository()), "@")
 	return strings.TrimPrefix(tag, ":")
 }
+
+func inECR(image string) bool { return strings.Contains(registry(image), ".dkr.ecr.") }
 
 // registry returns the host of an image, as Docker reads it.
 func registry(image string) string {

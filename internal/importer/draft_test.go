@@ -118,6 +118,7 @@ func TestBaseIsTheApplication(t *testing.T) {
 		{ecr + "shop-nginx:1", `"image": "` + ecr + `shop:1"`, "other"},
 		{"nginx:1.27", `"image": "public.ecr.aws/datadog/agent:7"`, "web"},
 		{"nginx:1.27", `"image": "example/assets:1", "essential": false`, "web"},
+		{ecr + "site-nginx:1", `"image": "vendor/sensor:1"`, "web"},
 		{ecr + "nginx-admin:1", `"image": "` + ecr + `jobs:1"`, "web"},
 	} {
 		f := newFixture(t, t.TempDir())

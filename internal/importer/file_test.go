@@ -114,7 +114,7 @@ func TestPlaceholdersAreNamed(t *testing.T) {
 		f.check(f.file(fmt.Appendf(nil, `[{"name": "app", "memory": 64, `+field+`}]`, value)))
 		return f.output.String()
 	}
-	for _, name := range []string{"${level}", "{{ must_env `LEVEL` }}", "<NAME>", "<your-region>", "${{ vars.level }}", "__LEVEL__", "#{Level}", "%%LEVEL%%"} {
+	for _, name := range []string{"${level}", "{{ must_env `LEVEL` }}", "<NAME>", "<your-region>", "${{ vars.level }}", "__LEVEL__", "#{Level}", "%%LEVEL%%", "$LEVEL", "<log level>"} {
 		for path, field := range places {
 			wantText(t, warnings(field, "/a/"+name), "containers.app."+path+": holds a placeholder ("+name+")")
 		}
@@ -124,8 +124,8 @@ func TestPlaceholdersAreNamed(t *testing.T) {
 	wantText(t, warnings(variable, "${LEVEL:-hunter2}"), "holds a placeholder,", "!hunter2")
 	wantText(t, warnings(`"environment": [{"name": "PASSWORD", "value": %q}]`, "x<hunter2>"), "holds a placeholder,", "!hunter2")
 	for field, value := range map[string]string{
-		variable:          `{"a": {"b": "<b>x</b> (?<time>.*) 1 < 2 > 0 $5"}}`,
-		places["command"]: "echo $HOME $(hostname)",
+		variable:                      `{"a": {"b": "<b>x</b> (?<time>.*) 1 < 2 > 0 $5"}}`,
+		`"command": ["sh", "-c", %q]`: "echo $HOME $(hostname)",
 		`"logConfiguration": {"logDriver": "fluentd", "options": {"tag": %q}}`: "{{.Name}}",
 	} {
 		wantText(t, warnings(field, value), "!placeholder")

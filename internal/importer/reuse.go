@@ -2,7 +2,6 @@ package importer
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,8 +61,6 @@ func (f *folder) reuse(d *draft, groups []group) {
 	}
 }
 
-var numberSuffix = regexp.MustCompile(`-\d+$`)
-
 // isFor reports whether t may be a group's template. A sidecar's may have any
 // name. Any other that merely happens to fit could be changed for its own users' sake.
 func (t *template) isFor(g group) bool {
@@ -73,7 +70,8 @@ func (t *template) isFor(g group) bool {
 	case g.kind == sameSidecar:
 		return !slices.ContainsFunc(t.fields, func(f field) bool { return !g.holds(f) })
 	default:
-		return t.name == fileStem(g.name) || numberSuffix.ReplaceAllString(t.name, "") == fileStem(g.name)
+		suffix, ok := strings.CutPrefix(t.name, g.name)
+		return ok && (suffix == "" || digits.MatchString(strings.TrimPrefix(suffix, "-")) && suffix[0] == '-')
 	}
 }
 

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -54,7 +55,12 @@ func (d *draft) review(s *spec.Service) []spec.Problem {
 	if d.service == nil {
 		objections = s.CheckOffline()
 	}
-	problems := slices.Concat(s.Problems, asWarnings(objections), d.valueWarnings(s), d.serviceWarnings(s))
+	values := d.valueWarnings(s)
+	// Of a placeholder, ECS's rules can only say that it is no ARN or image.
+	objections = slices.DeleteFunc(objections, func(o spec.Problem) bool {
+		return slices.ContainsFunc(values, func(v spec.Problem) bool { return v.Path == o.Path && strings.HasPrefix(v.Message, holdsPlaceholder) })
+	})
+	problems := slices.Concat(s.Problems, asWarnings(objections), values, d.serviceWarnings(s))
 	for _, change := range taskdef.Diff(taskdef.Normalize(d.definition, taskdef.Scope{}), taskdef.Normalize(desired, taskdef.Scope{})) {
 		problems = append(problems, spec.Problem{Position: s.Position, Path: change.Path, Message: "could not be written as it is; correct it before you enforce this spec"})
 	}

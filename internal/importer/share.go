@@ -56,15 +56,14 @@ func (d *draft) hasSecretNamedLikeVariable() bool {
 	})
 }
 
-// minimumSize is how many values are worth a template. A sidecar always is.
-const minimumSize = 3
+func isWorthTemplate(values, services int) bool { return values > 2 || values == 2 && services > 3 }
 
 // extract returns a template with the fields that every member has still to
 // say, and that most of them say alike. The others override it.
 func extract(g group, members []*draft, variables *clusterVariables) *template {
 	var fields []field
 	var agreeing [][]*draft
-	total := 0
+	values := 0
 	for _, f := range members[0].own() {
 		if len(members) < 2 || !g.holds(f) || slices.ContainsFunc(members, func(d *draft) bool { return !d.needs(f, members[0]) }) {
 			continue
@@ -72,12 +71,12 @@ func extract(g group, members []*draft, variables *clusterVariables) *template {
 		value, users := commonest(f.key(), members, variables)
 		if len(users) == len(members) || f.overridable() && isDefault(g, value, users, members) {
 			fields, agreeing = append(fields, field{f.path, value}), append(agreeing, users)
-			if total += size(value); f.path[0] == "extraContainers" {
-				total += minimumSize
-			}
+			values += size(value)
 		}
 	}
-	if neededAnyway := g.kind == sameCluster && len(variables.missingIn(members)) > 0; total < minimumSize && !neededAnyway {
+	hasSidecar := slices.ContainsFunc(fields, func(f field) bool { return f.path[0] == "extraContainers" })
+	hasVars := g.kind == sameCluster && len(variables.missingIn(members)) > 0
+	if !hasSidecar && !hasVars && !isWorthTemplate(values, len(members)) {
 		return &template{}
 	}
 	for i, f := range fields {

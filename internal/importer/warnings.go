@@ -59,11 +59,10 @@ func (d *draft) valueWarnings(s *spec.Service) []spec.Problem {
 
 // likelyCIOwned returns the paths of git's images that could be the team's own.
 func (d *draft) likelyCIOwned(s *spec.Service) []string {
-	private := func(image string) bool { return strings.Contains(registry(image), ".dkr.ecr.") }
 	var paths []string
 	for _, c := range d.definition.Input().ContainerDefinitions {
 		name, image := aws.ToString(c.Name), aws.ToString(c.Image)
-		inHouse := private(image) && (!private(d.base.Ref) || registry(image) == registry(d.base.Ref)) && c.FirelensConfiguration == nil
+		inHouse := inECR(image) && (!inECR(d.base.Ref) || registry(image) == registry(d.base.Ref)) && c.FirelensConfiguration == nil
 		if !slices.Contains(s.CIOwned, name) && (name == d.key.Name && !isProxy(c) || inHouse) {
 			paths = append(paths, taskdef.ImagePath(name).String())
 		}

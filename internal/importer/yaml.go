@@ -136,9 +136,7 @@ func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
 }
 
-func sequence(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
-}
+func sequence() *yaml.Node { return &yaml.Node{Kind: yaml.SequenceNode} }
 
 // index returns the place of a key in n.Content, or -1.
 func index(n *yaml.Node, key string) int {
