@@ -68,6 +68,7 @@ func TestTerraformModule(t *testing.T) {
 	s := apply(t, tofu)
 	t.Run("the defaults only observe", func(t *testing.T) { checkDefaults(t, s, client) })
 	t.Run("every option", func(t *testing.T) { checkOptions(t, s, client) })
+	t.Run("existing roles", func(t *testing.T) { checkExistingRoles(t, s, client) })
 
 	enforce := []string{"-target=module.plain", "-var=mode=enforce", "-var=release=v0.1.0"}
 	s = apply(t, tofu, enforce...)
@@ -143,6 +144,15 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 	equal(t, "secrets", secrets(task), map[string]string{"ECSRECONCILER_GIT_SSH_KEY": key + ":key::"})
 	equal(t, "readable secrets", s.grants(t, "full", "execution")["secretsmanager:GetSecretValue"], []string{key})
 
+	for _, role := range []string{"task", "execution"} {
+		equal(t, role+" role's boundary", attributes[struct {
+			Boundary string `json:"permissions_boundary"`
+		}](t, s, "module.full.aws_iam_role."+role+"[0]").Boundary, attributes[identity](t, s, ".aws_iam_policy.operator").ARN)
+	}
+	equal(t, "log key", attributes[struct {
+		Key string `json:"kms_key_id"`
+	}](t, s, "module.full.aws_cloudwatch_log_group.this").Key, attributes[identity](t, s, ".aws_kms_key.logs").ARN)
+
 	equal(t, "open ports", s.ports(t, "full"), []string{
 		"egress 443 0.0.0.0/0", "egress 7999 0.0.0.0/0", "ingress 8080 10.1.0.0/16",
 		"ingress 8080 " + attributes[identity](t, s, ".aws_security_group.prometheus").ID,
@@ -163,6 +173,21 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 	} {
 		equal(t, action, grants[action], want, anyOrder())
 	}
+}
+
+func checkExistingRoles(t *testing.T, s state, client *ecs.Client) {
+	_, task := live(t, client, "own-roles")
+	equal(t, "roles", []string{*task.TaskRoleArn, *task.ExecutionRoleArn}, []string{roleARN + "own-task", roleARN + "own-execution"})
+	for address := range s {
+		if strings.HasPrefix(address, "module.own_roles.aws_iam_") {
+			t.Errorf("%s was created", address)
+		}
+	}
+	grants := func(role string) map[string][]string {
+		return parsePolicy(t, attributes[struct{ Policy string }](t, s, `.aws_iam_role_policy.own["`+role+`"]`).Policy).grants()
+	}
+	equal(t, "task role", grants("task"), s.grants(t, "plain", "task"), anyOrder())
+	equal(t, "log streams", grants("execution")["logs:PutLogEvents"], []string{"arn:aws:logs:us-east-1:123456789012:log-group:/ecs/own-roles:*"})
 }
 
 // checkSelfSpec checks that, its collector aside, the example spec describes the module's task.

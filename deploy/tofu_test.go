@@ -103,6 +103,6 @@ func attributes[T any](t *testing.T, s state, address string) T {
 // grants returns the resources on which a module's role may take each action.
 func (s state) grants(t *testing.T, module, role string) map[string][]string {
 	t.Helper()
-	address := "module." + module + ".aws_iam_role_policy." + role
+	address := "module." + module + ".aws_iam_role_policy." + role + "[0]"
 	return parsePolicy(t, attributes[struct{ Policy string }](t, s, address).Policy).grants()
 }

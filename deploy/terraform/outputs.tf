@@ -5,12 +5,22 @@ output "service_name" {
 
 output "task_role_arn" {
   description = "The reconciler's identity, which the roles of other accounts must trust."
-  value       = aws_iam_role.task.arn
+  value       = local.task_role_arn
 }
 
 output "execution_role_arn" {
   description = "The role that pulls the image and reads the git secret."
-  value       = aws_iam_role.execution.arn
+  value       = local.execution_role_arn
+}
+
+output "task_role_policy" {
+  description = "The policy that the task role needs, as JSON, to attach to an existing one."
+  value       = local.task_policy
+}
+
+output "execution_role_policy" {
+  description = "The same for the execution role."
+  value       = local.execution_policy
 }
 
 output "security_group_id" {

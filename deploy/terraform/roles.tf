@@ -30,29 +30,50 @@ locals {
     { Action = ["sts:AssumeRole"], Resource = distinct(compact([for t in var.targets : t.role_arn])) },
     { Action = ["aps:RemoteWrite"], Resource = compact([var.prometheus_workspace_arn]) },
   ]
+
+  execution_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [for g in local.execution_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0]
+  })
+
+  task_policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = concat(
+      jsondecode(module.policy.json).Statement,
+      [for g in local.task_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0],
+    )
+  })
+
+  execution_role_arn = var.execution_role == null ? aws_iam_role.execution[0].arn : var.execution_role.arn
+  task_role_arn      = var.task_role == null ? aws_iam_role.task[0].arn : var.task_role.arn
 }
 
 # The role of ECS's agent, which starts the task.
 resource "aws_iam_role" "execution" {
-  name               = "${var.name}-execution"
-  assume_role_policy = local.trust_policy
-  tags               = var.tags
+  count = var.execution_role == null ? 1 : 0
+
+  name                 = "${var.name}-execution"
+  assume_role_policy   = local.trust_policy
+  permissions_boundary = var.permissions_boundary_arn
+  tags                 = var.tags
 }
 
 resource "aws_iam_role_policy" "execution" {
-  name = "start-task"
-  role = aws_iam_role.execution.id
-  policy = jsonencode({
-    Version   = "2012-10-17"
-    Statement = [for g in local.execution_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0]
-  })
+  count = length(aws_iam_role.execution)
+
+  name   = "start-task"
+  role   = aws_iam_role.execution[0].id
+  policy = local.execution_policy
 }
 
 # The role of the reconciler itself.
 resource "aws_iam_role" "task" {
-  name               = "${var.name}-task"
-  assume_role_policy = local.trust_policy
-  tags               = var.tags
+  count = var.task_role == null ? 1 : 0
+
+  name                 = "${var.name}-task"
+  assume_role_policy   = local.trust_policy
+  permissions_boundary = var.permissions_boundary_arn
+  tags                 = var.tags
 }
 
 module "policy" {
@@ -65,17 +86,13 @@ module "policy" {
 
   services       = concat(var.services == null ? ["${var.cluster}/*"] : var.services, var.self_managed ? ["${var.cluster}/${var.name}"] : [])
   task_families  = concat(var.task_families, var.self_managed ? [var.name] : [])
-  pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [aws_iam_role.task.arn, aws_iam_role.execution.arn] : [])
+  pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [local.task_role_arn, local.execution_role_arn] : [])
 }
 
 resource "aws_iam_role_policy" "task" {
-  name = "reconcile"
-  role = aws_iam_role.task.id
-  policy = jsonencode({
-    Version = "2012-10-17"
-    Statement = concat(
-      jsondecode(module.policy.json).Statement,
-      [for g in local.task_grants : merge(g, { Effect = "Allow" }) if length(g.Resource) > 0],
-    )
-  })
+  count = length(aws_iam_role.task)
+
+  name   = "reconcile"
+  role   = aws_iam_role.task[0].id
+  policy = local.task_policy
 }

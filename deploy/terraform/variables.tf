@@ -86,6 +86,34 @@ variable "pass_role_arns" {
   default     = []
 }
 
+variable "permissions_boundary_arn" {
+  description = "A policy to set as the permissions boundary of the roles that the module creates."
+  type        = string
+  default     = null
+}
+
+variable "task_role" {
+  description = "An existing role for the reconciler, in place of a new one. The module leaves it as it is: attach the output task_role_policy."
+  type        = object({ arn = string })
+  default     = null
+
+  validation {
+    condition     = var.task_role == null || can(regex("^arn:[^:]+:iam::[0-9]{12}:role/.", var.task_role.arn))
+    error_message = "Give the role's full ARN, not its name."
+  }
+}
+
+variable "execution_role" {
+  description = "An existing role for ECS's agent, in place of a new one. The module leaves it as it is: attach the output execution_role_policy."
+  type        = object({ arn = string })
+  default     = null
+
+  validation {
+    condition     = var.execution_role == null || can(regex("^arn:[^:]+:iam::[0-9]{12}:role/.", var.execution_role.arn))
+    error_message = "Give the role's full ARN, not its name."
+  }
+}
+
 variable "targets" {
   description = "Other accounts and regions, by the name that specs give in spec.target."
   type = map(object({
@@ -182,6 +210,12 @@ variable "log_retention_days" {
   description = "How long CloudWatch keeps the logs."
   type        = number
   default     = 30
+}
+
+variable "log_kms_key_arn" {
+  description = "A KMS key to encrypt the logs with. Its policy must let CloudWatch Logs use it."
+  type        = string
+  default     = null
 }
 
 variable "tags" {

@@ -38,6 +38,8 @@ resource "aws_secretsmanager_secret" "key" {
   name = "deploy-key"
 }
 
+resource "aws_kms_key" "logs" {}
+
 # The service that self/ecsreconciler.yaml describes.
 module "plain" {
   source = "./modules/ecsreconciler"
@@ -73,6 +75,8 @@ module "full" {
   scraper_cidr_blocks        = ["10.1.0.0/16"]
   cloud_map                  = { namespace_id = aws_service_discovery_private_dns_namespace.this.id }
   prometheus_workspace_arn   = "arn:aws:aps:us-east-1:123456789012:workspace/ws-1"
+  permissions_boundary_arn   = aws_iam_policy.operator.arn
+  log_kms_key_arn            = aws_kms_key.logs.arn
 
   git = {
     url                = "ssh://git@git.example.com:7999/platform/ecs-config.git"
@@ -84,6 +88,36 @@ module "full" {
     europe = { region = "eu-west-1" }
     prod   = { region = "us-west-2", role_arn = "arn:aws:iam::444455556666:role/ecsreconciler", account_id = "444455556666" }
   }
+}
+
+resource "aws_iam_role" "own" {
+  for_each = toset(["task", "execution"])
+
+  name = "own-${each.key}"
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "ecs-tasks.amazonaws.com" } }]
+  })
+}
+
+resource "aws_iam_role_policy" "own" {
+  for_each = { task = module.own_roles.task_role_policy, execution = module.own_roles.execution_role_policy }
+
+  role   = aws_iam_role.own[each.key].id
+  policy = each.value
+}
+
+module "own_roles" {
+  source = "./modules/ecsreconciler"
+
+  name           = "own-roles"
+  cluster        = aws_ecs_cluster.this.name
+  image          = "registry.example.com/ecsreconciler:v0.1.0"
+  vpc_id         = aws_vpc.this.id
+  subnet_ids     = [aws_subnet.this.id]
+  git            = { url = var.git_url }
+  task_role      = { arn = aws_iam_role.own["task"].arn }
+  execution_role = { arn = aws_iam_role.own["execution"].arn }
 }
 
 module "operator" {
