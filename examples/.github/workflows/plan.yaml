@@ -30,7 +30,7 @@ jobs:
           echo "$ARCHIVE_SHA256  archive.tar.gz" | sha256sum --check
           tar -xzf archive.tar.gz --strip-components=1
           pwd >> "$GITHUB_PATH"
-      - run: ecsreconciler validate -o github
+      - run: ecsreconciler validate --strict -o github
 
   plan:
     needs: validate
