@@ -16,11 +16,12 @@ import (
 )
 
 func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
-	calls := ecsCalls(t, filepath.Join("..", "internal", "aws", "awsecs"))
+	calls := awsCalls(t, "ecs")
+	maps.Copy(calls, awsCalls(t, "ssm"))
 	policyFiles := map[string][]string{
-		"observe":  {"read.go", "history.go"},
-		"enforce":  {"read.go", "history.go", "write.go"},
-		"operator": {"read.go", "history.go", "operator.go"},
+		"observe":  {"awsssm.go", "read.go", "history.go"},
+		"enforce":  {"awsssm.go", "read.go", "history.go", "write.go"},
+		"operator": {"awsssm.go", "read.go", "history.go", "operator.go"},
 	}
 
 	unclaimed := maps.Clone(calls)
@@ -75,9 +76,10 @@ func TestPoliciesAreNarrow(t *testing.T) {
 	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions", "services"})
 }
 
-// ecsCalls returns, by file name, the IAM action of every ECS call in a package.
-func ecsCalls(t *testing.T, dir string) map[string][]string {
+// awsCalls returns, by file name, the IAM action of every call in the adapter for an AWS service.
+func awsCalls(t *testing.T, service string) map[string][]string {
 	t.Helper()
+	dir := filepath.Join("..", "internal", "aws", "aws"+service)
 	entries, err := os.ReadDir(dir)
 	must(t, err)
 	calls := map[string][]string{}
@@ -89,16 +91,16 @@ func ecsCalls(t *testing.T, dir string) map[string][]string {
 		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
 		must(t, err)
 		for node := range ast.Preorder(file) {
-			if action, ok := ecsAction(node); ok {
-				calls[name] = append(calls[name], "ecs:"+action)
+			if action, ok := sdkAction(node); ok {
+				calls[name] = append(calls[name], service+":"+action)
 			}
 		}
 	}
 	return calls
 }
 
-// ecsAction recognizes a use of the SDK's client, which is always the field api.
-func ecsAction(node ast.Node) (string, bool) {
+// sdkAction recognizes a use of the SDK's client, which is always the field api.
+func sdkAction(node ast.Node) (string, bool) {
 	method, ok := node.(*ast.SelectorExpr)
 	if !ok {
 		return "", false

@@ -164,6 +164,7 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 
 	const europe = "arn:aws:ecs:eu-west-1:123456789012:"
 	grants := s.grants(t, "full", "task")
+	equal(t, "parameters it can read", slices.Contains(grants["ssm:GetParameters"], "arn:aws:ssm:us-east-1:123456789012:parameter/ecs/payments/*"), true)
 	for action, want := range map[string][]string{
 		"ecs:UpdateService":          {ecsARN + "service/payments/*", europe + "service/payments/*"},
 		"ecs:RegisterTaskDefinition": {ecsARN + "task-definition/payments-*:*", europe + "task-definition/payments-*:*"},

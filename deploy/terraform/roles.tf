@@ -86,6 +86,7 @@ module "policy" {
 
   services       = concat(var.services == null ? ["${var.cluster}/*"] : var.services, var.self_managed ? ["${var.cluster}/${var.name}"] : [])
   task_families  = concat(var.task_families, var.self_managed ? [var.name] : [])
+  parameters     = var.parameters
   pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [local.task_role_arn, local.execution_role_arn] : [])
 }
 

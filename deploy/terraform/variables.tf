@@ -80,6 +80,12 @@ variable "task_families" {
   default     = ["*"]
 }
 
+variable "parameters" {
+  description = "The SSM parameters that specs look up, by name, with * wildcards. Keep SecureStrings out of these paths."
+  type        = list(string)
+  default     = []
+}
+
 variable "pass_role_arns" {
   description = "The task roles and execution roles of the managed services, with * wildcards. Whoever can write to the config repo can run code as these."
   type        = list(string)

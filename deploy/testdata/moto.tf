@@ -69,6 +69,7 @@ module "full" {
   mode                       = "enforce"
   services                   = ["payments/*"]
   task_families              = ["payments-*"]
+  parameters                 = ["/ecs/payments/*"]
   selector                   = "team=payments"
   environment                = { ECSRECONCILER_INTERVAL = "1m" }
   scraper_security_group_ids = [aws_security_group.prometheus.id]

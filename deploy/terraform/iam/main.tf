@@ -43,6 +43,17 @@ variable "pass_role_arns" {
   }
 }
 
+variable "parameters" {
+  description = "The SSM parameters that specs look up, by name, with * wildcards."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for name in var.parameters : can(regex("^/?[\\w.-]", name)) && !startswith(name, "arn:")])
+    error_message = "Give names, or a path such as /ecs/*. Reading every parameter would also decrypt every SecureString under the default key."
+  }
+}
+
 data "aws_caller_identity" "current" {}
 data "aws_partition" "current" {}
 data "aws_region" "current" {}
@@ -52,13 +63,15 @@ locals {
     for region in coalesce(var.regions, [data.aws_region.current.region]) :
     "arn:${data.aws_partition.current.partition}:ecs:${region}:${data.aws_caller_identity.current.account_id}"
   ]
-  services = setproduct(local.prefixes, distinct(var.services))
-  families = setproduct(local.prefixes, distinct(var.task_families))
+  services   = setproduct(local.prefixes, distinct(var.services))
+  families   = setproduct(local.prefixes, distinct(var.task_families))
+  parameters = setproduct(local.prefixes, distinct(var.parameters))
 
   policy = jsondecode(templatefile("${path.module}/${var.access}.json.tftpl", {
     services          = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
     service_revisions = jsonencode([for s in local.services : "${s[0]}:service-revision/${s[1]}/*"])
     task_definitions  = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
+    parameters        = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
     roles             = jsonencode(var.pass_role_arns)
   }))
 }
