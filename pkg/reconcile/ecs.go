@@ -98,6 +98,7 @@ var (
 //	Rollback            bool               // ECS then goes back to the last good one
 //	Hooks               bool               // it has lifecycle hooks
 //	Exec, Fargate       bool               // ECS Exec is on; it runs on Fargate
+//	Express             bool               // ECS Express Mode made it
 //	CreatedAt           time.Time          // zero if it is not known
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference

@@ -128,7 +128,7 @@ func TestTheReferenceHasSoundExamples(t *testing.T) {
 	}
 	set := load(examples...)
 	wantProblems(t, loaderErrors(set))
-	if got := states(set); got != "default/tools/atlantis default/tools/batch" {
+	if got := states(set); got != "default/prod/orders default/tools/atlantis default/tools/batch" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -75,6 +75,7 @@ kind: Service
 metadata: {name: web}
 spec:
   cluster: main
+  ignoreChecks: [service-settings] # a pasted definition may be for any kind of service
   task: %s
   container: %s
   extraContainers: %s
