@@ -46,6 +46,6 @@ func TestMotoIsInSync(t *testing.T) {
 	f.check(err)
 
 	f.check(f.live())
-	wantText(t, f.output.String(), "Imported 12 services and 1 template", "service-0: deleted")
+	wantText(t, f.output.String(), "Imported 12 services and 2 templates", "service-0: deleted")
 	f.wantInSync(services)
 }
