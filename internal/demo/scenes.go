@@ -77,6 +77,8 @@ func shapes(t *tour) {
 }
 
 func attributes(t *tour) {
+	const pasted = "requiresAttributes: [{name: com.amazonaws.ecs.capability.docker-remote-api.1.21}]\n    placementConstraints:"
+	t.git.head.Store(new(t.edited(prodReports.file(), "placementConstraints:", pasted)))
 	plan := t.showPlan(t.head(), reconcile.InSync, prodReports)
 	t.expect(len(plan.Problems()) == 1, "the plan has one warning")
 

@@ -8,10 +8,7 @@ spec:
   templates: [common]
   task:
     requiresCompatibilities: [EC2]
-    # Pasted from the console, and left here to show the warning that it gets.
-    # It is never sent or compared; placementConstraints is what chooses hosts.
-    requiresAttributes:
-      - name: com.amazonaws.ecs.capability.docker-remote-api.1.21
+    # This chooses hosts. ECS infers requiresAttributes, so a pasted one is ignored.
     placementConstraints:
       - type: memberOf
         expression: attribute:ecs.instance-type =~ r6i.*
