@@ -52,13 +52,6 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func oneName(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return usageError(cmd, fmt.Errorf("%s takes one service, as [[target/]cluster/]name", cmd.Name()))
-	}
-	return nil
-}
-
 // completeNames offers the services of a folder. It never touches the network,
 // so it has nothing to offer for git.
 func completeNames(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {

@@ -31,6 +31,9 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 	if err != nil {
 		return err
 	}
+	if len(found.Services) == 0 && !found.HasErrors() {
+		return j.noService(found)
+	}
 	progress := &progress{out: j.Out}
 	r, err := j.reconciler(ctx, found, progress.onEvent)
 	if err != nil {

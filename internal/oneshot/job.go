@@ -36,10 +36,25 @@ func (j Job) read(ctx context.Context, pick func(catalog.Catalog, []string) (cat
 	if err != nil {
 		// The service may be in a file that is too broken to name it.
 		j.Err.Problems(errorsOf(found.Source.Problems))
-	} else if len(found.Services) == 0 && !found.HasErrors() && j.Config.Selector.String() != "" {
-		j.Err.Linef("warning: no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
 	}
 	return found, err
+}
+
+// readMatching is read for a command that changes nothing. It only warns of a selector that matches nothing.
+func (j Job) readMatching(ctx context.Context) (catalog.Catalog, error) {
+	found, err := j.read(ctx, catalog.Catalog.Matching)
+	if err == nil && len(found.Services) == 0 && !found.HasErrors() {
+		j.Err.Linef("warning: %v", j.noService(found))
+	}
+	return found, err
+}
+
+// noService returns the error for specs among which the selector, if there is one, finds nothing.
+func (j Job) noService(found catalog.Catalog) error {
+	if j.Config.Selector.String() == "" {
+		return fmt.Errorf("there is no service in %s", found.Source.Name)
+	}
+	return fmt.Errorf("no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
 }
 
 func errorsOf(problems []spec.Problem) []spec.Problem {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
@@ -30,7 +29,7 @@ type RenderOptions struct {
 // Render prints the registration request of each valid service. Having printed
 // them it returns [console.ErrFailed] if the specs have an error.
 func (j Job) Render(ctx context.Context, opts RenderOptions) error {
-	found, err := j.read(ctx, catalog.Catalog.Matching)
+	found, err := j.readMatching(ctx)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 // Validate reports every problem that can be found without AWS, and returns
 // [console.ErrFailed] if any is an error or, if strict, a warning.
 func (j Job) Validate(ctx context.Context, format string, strict bool) error {
-	found, err := j.read(ctx, catalog.Catalog.Matching)
+	found, err := j.readMatching(ctx)
 	if err != nil {
 		return err
 	}

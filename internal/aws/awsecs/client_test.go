@@ -265,7 +265,7 @@ func TestTargetInAnotherAccount(t *testing.T) {
 
 func TestPauseAndResume(t *testing.T) {
 	run(t, ecssim.Options{}, awsecs.Options{}, func(f *fixture) {
-		f.equal("pausing", f.client.Pause(f.Context(), f.web(), time.Now().Add(2*time.Hour)), nil)
+		f.equal("pausing", f.client.Pause(f.Context(), f.web(), time.Now().Add(2*time.Hour), ""), nil)
 		f.equal("tag", f.web().Tags[reconcile.PauseTag], "2000-01-01T02:00:00Z")
 		f.equal("resuming", f.client.Resume(f.Context(), f.web()), nil)
 		f.equal("tags", len(f.web().Tags), 0)
@@ -278,7 +278,7 @@ func TestPauseOfAShortARNHasARemedy(t *testing.T) {
 		short.ARN = strings.Replace(short.ARN, "/prod/", "/", 1)
 		f.sim.SetFault(func(ecssim.Request) ecssim.Fault { return ecssim.Fault{Kind: ecssim.Refuse, Message: "no"} })
 		for service, want := range map[*reconcile.Service]bool{long: false, short: true} {
-			f.equal(service.ARN, strings.Contains(f.client.Pause(f.Context(), service, time.Time{}).Error(), "mode: observe"), want)
+			f.equal(service.ARN, strings.Contains(f.client.Pause(f.Context(), service, time.Time{}, "").Error(), "mode: observe"), want)
 		}
 	})
 }

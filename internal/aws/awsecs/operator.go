@@ -39,12 +39,12 @@ func (c *Client) ServiceNames(ctx context.Context, cluster string) ([]string, er
 
 // Pause tags a service so that it is not written to before until, or at all if
 // until is zero.
-func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until time.Time) error {
-	value := "true"
-	if !until.IsZero() {
-		value = until.UTC().Format(time.RFC3339)
+func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until time.Time, reason string) error {
+	value, err := reconcile.PauseValue(until, reason)
+	if err != nil {
+		return err
 	}
-	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("TagResource", c.buckets.tags), c.api.TagResource,
+	_, err = awscall.Do(ctx, c.calls, awscall.Idempotent("TagResource", c.buckets.tags), c.api.TagResource,
 		&ecs.TagResourceInput{ResourceArn: &service.ARN, Tags: tagList(map[string]string{reconcile.PauseTag: value})})
 	// A policy written for long ARNs denies the call before ECS can refuse it.
 	if (errors.Is(err, reconcile.ErrRefused) || errors.Is(err, reconcile.ErrDenied)) && HasShortARN(service) {

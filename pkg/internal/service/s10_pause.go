@@ -1,9 +1,10 @@
 package service
 
 import (
-	"strings"
+	"fmt"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
@@ -13,27 +14,30 @@ const PauseTag = revision.TagPrefix + "paused"
 
 // pausedByTag is S10: on-call wins.
 func pausedByTag(f facts) (status.Verdict, *need) {
-	switch p := f.pause(); {
-	case !p.active:
+	p := f.pause()
+	if !p.active {
 		return notApplicable, nil
-	case p.until.IsZero():
-		return status.Because(status.PausedByTag, "the tag %s stops all writes; run `ecsreconciler resume %s` to lift it", PauseTag, f.name()), nil
-	default:
-		return status.Because(status.PausedByTag, "the tag %s stops all writes until %s; run `ecsreconciler resume %s` to lift it sooner", PauseTag, p.until.Format(time.RFC3339), f.name()), nil
 	}
+	var end, why, sooner string
+	if !p.Until.IsZero() {
+		end, sooner = " until "+p.Until.Format(time.RFC3339), " sooner"
+	}
+	if p.Reason != "" {
+		why = fmt.Sprintf(" (%q)", p.Reason)
+	}
+	return status.Because(status.PausedByTag, "the tag %s stops all writes%s%s; run `ecsreconciler resume %s` to lift it%s", PauseTag, end, why, f.name(), sooner), nil
 }
 
 type pause struct {
+	pausetag.Pause
 	active bool
-	until  time.Time
 }
 
-// pause reads the tag. A value that makes no sense pauses, since someone meant to.
 func (f *serviceFacts) pause() pause {
 	value, tagged := f.service.Tags[PauseTag]
-	value = strings.TrimSpace(value)
-	if until, err := time.Parse(time.RFC3339, value); err == nil {
-		return pause{f.localNow.Before(until), until}
+	if !tagged {
+		return pause{}
 	}
-	return pause{active: tagged && !strings.EqualFold(value, "false")}
+	p, ok := pausetag.Parse(value)
+	return pause{p, ok && (p.Until.IsZero() || f.localNow.Before(p.Until))}
 }
