@@ -18,8 +18,11 @@ changes, and 1 for any error.`,
 		ValidArgsFunction: completeNames,
 	}
 	output := addOutput(cmd, oneshot.Text, oneshot.JSON, oneshot.Markdown)
-	showValues := cmd.Flags().Bool("show-values", false, "show every value, even one that looks secret")
+	var opts oneshot.PlanOptions
+	cmd.Flags().BoolVar(&opts.ShowValues, "show-values", false, "show every value, even one that looks secret")
+	cmd.Flags().StringVar(&opts.Base, "base", "", "check only the services whose specs differ from those at this git `ref`, or in this folder")
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
-		return newJob(cfg, names).Plan(cmd.Context(), output.value, *showValues)
+		opts.Format = output.value
+		return newJob(cfg, names).Plan(cmd.Context(), opts)
 	}, sourceFlags, checkFlags, rolloutFlags)
 }

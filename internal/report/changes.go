@@ -25,16 +25,21 @@ type line struct {
 
 var signs = map[taskdef.Op]string{taskdef.OpAdd: "+", taskdef.OpRemove: "-", taskdef.OpChange: "~"}
 
-// diffLines returns a line for each changed path and each kept image.
-func diffLines(s *reconcile.Status, p privacy) []line {
+func changeLines(changes []taskdef.Change, p privacy) []line {
 	var lines []line
-	for _, c := range s.Changes {
+	for _, c := range changes {
 		lines = append(lines, line{sign: signs[c.Op], text: c.Path + describe(c, p)})
 		for _, field := range leaves(c.Fields) {
 			text := strings.TrimPrefix(field.Path, c.Path+".") + describe(field, p)
 			lines = append(lines, line{sign: signs[c.Op], field: true, text: text})
 		}
 	}
+	return lines
+}
+
+// diffLines returns a line for each changed path and each kept image.
+func diffLines(s *reconcile.Status, p privacy) []line {
+	lines := changeLines(s.Changes, p)
 	for _, image := range s.Images {
 		if image.Kept() {
 			text := fmt.Sprintf("containers.%s.image: kept %s, which CI owns (the spec has %s)", image.Container, image.Live, image.Declared)

@@ -18,6 +18,10 @@ type digest struct {
 	quiet []*reconcile.Status
 	// notable are those that need lines of their own, trouble first.
 	notable []*reconcile.Status
+	// common are the changes that several services have. Those in notable have only their own.
+	common []commonChanges
+	// changeCounts are of both kinds together.
+	changeCounts map[*reconcile.Status]int
 	// errors and warnings are those that services share.
 	errors, warnings []sharedMessage
 }
@@ -42,9 +46,16 @@ func newDigest(f Fleet) digest {
 	for i, s := range services {
 		own := *s
 		own.Reason = withoutProblems(s)
+		if f.AwaitsCreation(s) {
+			own.Reason = "its spec is new, and is applied once the service has been created"
+		}
 		services[i] = &own
 	}
-	var d digest
+	d := digest{changeCounts: map[*reconcile.Status]int{}}
+	for _, s := range services {
+		d.changeCounts[s] = len(s.Changes)
+	}
+	d.common = takeCommonChanges(services)
 	var sharedError, sharedWarning map[string]bool
 	d.errors, sharedError = shared(services, 2, func(s *reconcile.Status) []string {
 		if !isErrorOrInvalid(s) {
@@ -65,6 +76,7 @@ func newDigest(f Fleet) digest {
 			d.notable = append(d.notable, s)
 		case s.State == reconcile.InSync:
 			d.quiet = append(d.quiet, s)
+		case d.changeCounts[s] > 0 && (s.Code == reconcile.CodeChangePending || s.Code == reconcile.CodeObserveMode): // common says it all
 		case !said:
 			d.notable = append(d.notable, s)
 		}

@@ -11,4 +11,6 @@ type Fleet struct {
 	Source   sourcestatus.Status
 	Services []reconcile.Status
 	Stats    reconcile.Stats
+	// Base is nil unless Services are only those whose specs differ from another version's.
+	Base *Base
 }

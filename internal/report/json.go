@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"unicode"
@@ -16,10 +17,13 @@ import (
 
 // The keys of these types are a public interface: add, but never rename.
 type (
+	keyJSON struct {
+		Target  string `json:"target"`
+		Cluster string `json:"cluster"`
+		Service string `json:"service"`
+	}
 	serviceJSON struct {
-		Target     string          `json:"target"`
-		Cluster    string          `json:"cluster"`
-		Service    string          `json:"service"`
+		keyJSON
 		Revision   string          `json:"revision"`
 		State      reconcile.State `json:"state"`
 		Code       reconcile.Code  `json:"code"`
@@ -85,6 +89,12 @@ func writeJSON(w io.Writer, f Fleet, show values) error {
 			return problemJSON{level(p), p.Position.File, p.Position.Line, p.Position.Column, p.Path, p.Message}
 		})
 	}
+	if err == nil && f.Base != nil {
+		fmt.Fprint(out, ",\n  \"added\": ")
+		err = writeArray(out, f.Base.Added, newKeyJSON)
+		fmt.Fprint(out, ",\n  \"removed\": ")
+		err = errors.Join(err, writeArray(out, f.Base.Removed, newKeyJSON))
+	}
 	if err != nil {
 		return err
 	}
@@ -134,10 +144,11 @@ func escapeInvisible(text []byte) []byte {
 	return escaped
 }
 
+func newKeyJSON(key spec.Key) keyJSON { return keyJSON{key.Target, key.Cluster, key.Name} }
+
 func newServiceJSON(s reconcile.Status, show values) serviceJSON {
 	service := serviceJSON{
-		Target: s.Key.Target, Cluster: s.Key.Cluster, Service: s.Key.Name,
-		Revision: s.Revision, State: s.State, Code: s.Code, Reason: s.Reason,
+		keyJSON: newKeyJSON(s.Key), Revision: s.Revision, State: s.State, Code: s.Code, Reason: s.Reason,
 		Changes: newChangesJSON(s.Changes, show), Warnings: s.Warnings,
 	}
 	for _, image := range s.Images {

@@ -19,6 +19,7 @@ const (
 	tableLimit   = 12_000
 	remarksLimit = 12_000
 	diffLimit    = 16_000
+	commonLimit  = 20_000
 	// proseLimit is for one name, reason or line, in characters.
 	proseLimit = 1_000
 )
@@ -31,11 +32,21 @@ func Markdown(w io.Writer, f Fleet, opts Options) error {
 	var doc strings.Builder
 	fmt.Fprintf(&doc, "### ecsreconciler plan\n\n**%s**\n\n", f.summary())
 	writeTable(&doc, f)
+	for _, l := range f.Base.lists() {
+		fmt.Fprintf(&doc, "**%s:** %s\n\n", l.title, code(nameMany(l.names())))
+	}
 	writeRemarks(&doc, f, d)
 
+	var common []string
+	for _, g := range d.common {
+		common = append(common, commonDetails(g, opts.privacy(maskLikelyPlaces)))
+	}
+	if left := writeUpTo(&doc, common, commonLimit); left > 0 {
+		fmt.Fprintf(&doc, "Left out to fit in a comment: %s that several services have.\n\n", Count(left, "set")+" of changes")
+	}
 	shown := 0
 	for _, s := range d.notable {
-		section := details(s, opts.privacy(maskLikelyPlaces))
+		section := details(s, d.changeCounts[s], opts.privacy(maskLikelyPlaces))
 		if doc.Len()+len(section) > commentLimit {
 			break
 		}
@@ -103,12 +114,21 @@ func writeRemarks(doc *strings.Builder, f Fleet, d digest) {
 	}
 }
 
-// details returns one service's folded section.
-func details(s *reconcile.Status, p privacy) string {
+// commonDetails returns the folded section of changes that several services have.
+func commonDetails(g commonChanges, p privacy) string {
+	var doc strings.Builder
+	fmt.Fprintf(&doc, "<details><summary>%s</summary>\n\n%s\n\n", g.title(), code(nameMany(g.services)))
+	writeDiff(&doc, changeLines(g.changes, p))
+	doc.WriteString("</details>\n\n")
+	return doc.String()
+}
+
+// details returns one service's folded section. Its title counts the changes that are shown elsewhere too.
+func details(s *reconcile.Status, changes int, p privacy) string {
 	var doc strings.Builder
 	title := StateName(s.State)
-	if len(s.Changes) > 0 {
-		title += ", " + Count(len(s.Changes), "change")
+	if changes > 0 {
+		title += ", " + Count(changes, "change")
 	}
 	fmt.Fprintf(&doc, "<details><summary><code>%s</code>: %s</summary>\n\n", html.EscapeString(clip(Name(s.Key))), title)
 	if s.Reason != "" && s.State != reconcile.InSync {

@@ -126,7 +126,11 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 		})
 	}
 
-	got := fitted(t, many(5000, reconcile.Drifted, "Due.", changed("task.cpu", "256", "512")))
+	different := many(5000, reconcile.Drifted, "Due.")
+	for i := range different.Services {
+		different.Services[i].Changes = append(different.Services[i].Changes, changed("task.cpu", "256", fmt.Sprint(i)))
+	}
+	got := fitted(t, different)
 	rows, sections := strings.Count(got, "| drifted |"), strings.Count(got, "<details>")
 	for _, want := range []string{fmt.Sprintf("and %d services left out", 5000-rows), fmt.Sprintf("the details of %d services", 5000-sections)} {
 		if rows == 0 || sections == 0 || !strings.Contains(got, want) {

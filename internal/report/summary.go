@@ -86,12 +86,14 @@ func (f Fleet) summary() string {
 	for _, tally := range f.Tallies() {
 		states = append(states, fmt.Sprint(tally.Count, " ", StateName(tally.State)))
 	}
-	line := "No services."
+	var line string
 	if len(states) > 0 {
 		line = Count(len(f.Services), "service") + ": " + strings.Join(states, ", ") + "."
+	} else if f.Base == nil {
+		line = "No services."
 	}
 
-	changes, known := 0, len(f.Services) > 0
+	changes, known := 0, len(f.Services) > 0 && (f.Base == nil || len(f.Base.Removed) == 0)
 	for i := range f.Services {
 		s := &f.Services[i]
 		changes += len(s.Changes)
@@ -107,5 +109,8 @@ func (f Fleet) summary() string {
 	if errors > 0 {
 		line += " " + Count(errors, "spec error") + "."
 	}
-	return line
+	if f.Base != nil {
+		line += f.Base.summary(len(f.Services) + errors)
+	}
+	return strings.TrimSpace(line)
 }

@@ -20,6 +20,14 @@ func Text(w io.Writer, f Fleet, opts Options) error {
 		writeService(out, s, opts)
 		fmt.Fprintln(out)
 	}
+	for _, g := range d.common {
+		fmt.Fprintf(out, "%s: %s\n", opts.paint(bold, g.title()), Clean(nameMany(g.services)))
+		writeLines(out, changeLines(g.changes, opts.privacy(maskSecrets)), opts)
+		fmt.Fprintln(out)
+	}
+	for _, l := range f.Base.lists() {
+		fmt.Fprintf(out, "%s: %s\n\n", opts.paint(bold, l.title), Clean(nameMany(l.names())))
+	}
 	if len(d.quiet) > 0 && len(d.quiet) <= few {
 		for _, s := range d.quiet {
 			fmt.Fprintln(out, heading(s, opts))
@@ -59,15 +67,19 @@ func writeService(w io.Writer, s *reconcile.Status, opts Options) {
 	if s.Reason != "" && s.State != reconcile.InSync {
 		fmt.Fprintln(w, " ", Clean(s.Reason))
 	}
-	for _, l := range diffLines(s, opts.privacy(maskSecrets)) {
+	writeLines(w, diffLines(s, opts.privacy(maskSecrets)), opts)
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(w, " ", opts.paint(yellow, "warning:"), Clean(warning))
+	}
+}
+
+func writeLines(w io.Writer, lines []line, opts Options) {
+	for _, l := range lines {
 		prefix := "  " + l.sign + " "
 		if l.field {
 			prefix = strings.Repeat(" ", 6)
 		}
 		fmt.Fprintln(w, opts.paint(signColors[l.sign], prefix+l.text))
-	}
-	for _, warning := range s.Warnings {
-		fmt.Fprintln(w, " ", opts.paint(yellow, "warning:"), Clean(warning))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ type Git struct {
 	opts GitOptions
 	addr address
 	last outcome
+	// pathIsOptional says that a commit without the path has no specs, and is no error.
+	pathIsOptional bool
 	// blobs holds the content of the last snapshot, for the next to share.
 	blobs map[plumbing.Hash][]byte
 }
@@ -167,6 +170,9 @@ func (g *Git) download(ctx context.Context, repo repository, id plumbing.Hash) (
 		return Snapshot{}, err
 	}
 	files, blobs, err := c.specFiles(ctx, g.opts.Path, g.blobs)
+	if absent, ok := errors.AsType[commitError](err); ok && g.pathIsOptional && errors.Is(absent.error, fs.ErrNotExist) {
+		return Snapshot{Revision: c.id.String()}, nil
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -181,6 +187,9 @@ func resolveRef(repo repository, ref string) (plumbing.Hash, error) {
 	}
 	// The branch wins, so that pushing a tag cannot stand in for a protected branch.
 	names := []plumbing.ReferenceName{plumbing.NewBranchReferenceName(ref), plumbing.NewTagReferenceName(ref)}
+	if _, onDisk := repo.(local); onDisk { // a clone has origin/main
+		names = append(names, plumbing.ReferenceName("refs/remotes/"+ref))
+	}
 	if ref == plumbing.HEAD.String() || strings.HasPrefix(ref, "refs/") {
 		names = []plumbing.ReferenceName{plumbing.ReferenceName(ref)}
 	}

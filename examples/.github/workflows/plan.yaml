@@ -43,7 +43,7 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v4
-        with: {persist-credentials: false}
+        with: {persist-credentials: false, fetch-depth: 2} # the merge commit, and the base as its first parent
       - *install
       - uses: aws-actions/configure-aws-credentials@v4
         with:
@@ -51,13 +51,22 @@ jobs:
           aws-region: ${{ vars.AWS_REGION }}
       - name: Plan
         # Exit status 2 means that there are changes, which is no failure.
-        run: ecsreconciler plan -o markdown > "$RUNNER_TEMP/plan.md" || test $? -eq 2
+        run: ecsreconciler plan --base "$(git rev-parse HEAD^)" -o markdown > "$RUNNER_TEMP/plan.md" || test $? -eq 2
       - name: Comment
         if: ${{ !cancelled() }} # a plan with errors is worth reading too
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
-          if [ -s "$RUNNER_TEMP/plan.md" ]; then
-            gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+          test -s "$RUNNER_TEMP/plan.md" || exit 0
+          # The marker tells our comment from those of other workflows, which have the same author.
+          export MARKER='<!-- ecsreconciler plan -->'
+          { echo "$MARKER"; cat "$RUNNER_TEMP/plan.md"; } > "$RUNNER_TEMP/comment.md"
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ids=$(gh api --paginate "$issues/$NUMBER/comments" \
+            --jq '.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id')
+          if [ -n "$ids" ]; then
+            gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$RUNNER_TEMP/comment.md"
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field "body=@$RUNNER_TEMP/comment.md"
           fi
