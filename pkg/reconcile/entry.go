@@ -32,6 +32,8 @@ type entry struct {
 	live           *service.Live
 	next           service.Next
 	pendingRollout *budget.RolloutRequest
+	// decidedFor is the spec that the verdict is about, as it was set.
+	decidedFor *spec.Service
 	// gaveUp says that Apply does not wait for the error to pass.
 	gaveUp bool
 
@@ -58,7 +60,7 @@ func (e *entry) record(in service.Input, result service.Result) {
 		e.mode = spec.Observe
 	}
 	if !result.Interrupted() {
-		e.verdict = result.Verdict
+		e.verdict, e.decidedFor = result.Verdict, in.Spec
 	}
 
 	switch {
@@ -96,7 +98,7 @@ func (e *entry) status() Status {
 	s := Status{
 		Key: e.checkedSpec.Key, Labels: e.checkedSpec.Labels, Mode: e.mode, Position: e.checkedSpec.Position,
 		State: e.verdict.State(), Code: e.verdict.Code, Reason: e.verdict.Reason, Problems: e.checkedSpec.Problems,
-		DriftSince: e.driftSince, CheckedAt: e.checkedAt, ImageDeploys: e.imageDeploys, Actions: e.actions,
+		DriftSince: e.driftSince, CheckedAt: e.checkedAt, ImageDeploys: e.imageDeploys, Actions: e.actions, Outdated: e.decidedFor != e.spec,
 	}
 	if live := e.live; live != nil {
 		s.Revision, s.Images, s.Attributes = live.Revision, live.Images, live.Attributes

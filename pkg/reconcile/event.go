@@ -2,7 +2,7 @@ package reconcile
 
 import "github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 
-// An Event is something that we did to a service, or a change in its state or reason.
+// An Event is something that we did to a service, someone's edit of it, or a change in its state or reason.
 // Its fields are those of [status.Event]:
 //
 //	Time     time.Time
@@ -35,6 +35,7 @@ const (
 	EventRevisionTagged       EventKind = status.EventRevisionTagged       // we tagged a revision
 	EventRevisionDeregistered EventKind = status.EventRevisionDeregistered // we deregistered a revision of ours
 	EventServiceTagged        EventKind = status.EventServiceTagged        // we recorded a rollback or a failure in the service's tags
+	EventServiceEdited        EventKind = status.EventServiceEdited        // someone else deployed a change to what git owns; it has no State either
 	EventRolloutStarted       EventKind = status.EventRolloutStarted       // we pointed the service at a revision of the spec
 	EventRolloutSucceeded     EventKind = status.EventRolloutSucceeded     // that deployment completed
 	EventRolloutFailed        EventKind = status.EventRolloutFailed        // it failed or stalled

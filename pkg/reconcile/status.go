@@ -42,6 +42,9 @@ type Status struct {
 	Mode     spec.Mode
 	Position spec.Position
 
+	// Outdated says that the spec has changed since that pass, and the next is still to end.
+	Outdated bool
+
 	State State
 	// Code says why the service is in its state, for programs.
 	Code Code

@@ -2,12 +2,14 @@ package service
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -16,8 +18,26 @@ import (
 func (p *pass) report(kind status.EventKind, details *status.EventDetails, text string, fields ...zap.Field) {
 	event := status.Event{Time: time.Now(), Key: p.Spec.Key, Text: text, Kind: kind, Details: details}
 	p.result.Events = append(p.result.Events, event)
-	p.log().Info(text, fields...)
+	level := zap.InfoLevel
+	if kind == status.EventRolloutFailed {
+		level = zap.ErrorLevel
+	}
+	p.log().Log(level, text, fields...)
 	p.target.OnEvent(event)
+}
+
+// announceEdit tells listeners if someone's new deployment has changed what git owns, to
+// something that the spec does not have. It is no action of ours, so it is not in the result.
+func (p *pass) announceEdit(previous, live *revision.Revision) {
+	if !p.isSomeoneElsesDeploy(previous, live) || p.Spec.Invalid() {
+		return
+	}
+	now := p.memory.revisions.Compare(live, p.Spec)
+	if changes := p.memory.revisions.Compare(previous, p.Spec).ChangesTo(live, p.Spec); len(changes) > 0 && !now.MatchesSpec {
+		details := p.details(live.ARN, changes)
+		text := fmt.Sprintf("someone else deployed %s, which changes %s", details.Revision, status.List(slices.Clone(details.Paths)))
+		p.target.OnEvent(status.Event{Time: time.Now(), Key: p.Spec.Key, Text: text, Kind: status.EventServiceEdited, Details: details})
+	}
 }
 
 // details describes a write to a revision. The ARN is empty if there is no revision yet.

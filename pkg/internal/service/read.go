@@ -56,6 +56,8 @@ func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
 	}
 	if isNew && p.isImageDeploy(previous, store.Get(arn)) {
 		p.result.ImageDeploys++
+	} else if isNew {
+		p.announceEdit(previous, store.Get(arn))
 	}
 	return nil
 }
@@ -85,8 +87,11 @@ func (p *pass) noteService(service history.LiveService) {
 // isImageDeploy reports whether someone else replaced one live revision with another,
 // and changed only what git does not own.
 func (p *pass) isImageDeploy(previous, live *revision.Revision) bool {
-	return previous != nil && live != nil && !live.RegisteredByReconciler && p.memory.deployments.Observed().Last().Update == nil &&
-		previous.DiffersOnlyInExternalFields(live, p.Spec)
+	return p.isSomeoneElsesDeploy(previous, live) && previous.DiffersOnlyInExternalFields(live, p.Spec)
+}
+
+func (p *pass) isSomeoneElsesDeploy(previous, live *revision.Revision) bool {
+	return previous != nil && live != nil && !live.RegisteredByReconciler && p.memory.deployments.Observed().Last().Update == nil
 }
 
 // read gets a fact from ECS, and puts it in memory.

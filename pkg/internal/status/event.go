@@ -46,6 +46,7 @@ const (
 	EventRevisionTagged       EventKind = "revision.tagged"
 	EventRevisionDeregistered EventKind = "revision.deregistered"
 	EventServiceTagged        EventKind = "service.tagged"
+	EventServiceEdited        EventKind = "service.edited"
 	EventRolloutStarted       EventKind = "rollout.started"
 	EventRolloutSucceeded     EventKind = "rollout.succeeded"
 	EventRolloutFailed        EventKind = "rollout.failed"
