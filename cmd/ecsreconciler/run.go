@@ -64,6 +64,7 @@ func runDaemon(ctx context.Context, cfg config.Config) error {
 		Listener:    listener,
 		Logger:      newLogger(os.Stderr, cfg.LogLevel),
 		Wake:        wake,
+		Getenv:      os.Getenv,
 		MetadataURI: os.Getenv("ECS_CONTAINER_METADATA_URI_V4"),
 		Version:     buildVersion(),
 	})

@@ -28,13 +28,13 @@ locals {
   }
   environment = merge(var.environment, { for name, value in local.settings : name => value if value != null })
 
-  secrets = {
+  secrets = merge(var.secrets, {
     for name, arn in {
       ECSRECONCILER_GIT_TOKEN              = var.git.token_secret_arn
       ECSRECONCILER_GIT_SSH_KEY            = var.git.ssh_key_secret_arn
       ECSRECONCILER_GIT_SSH_KEY_PASSPHRASE = var.git.ssh_key_passphrase_secret_arn
     } : name => arn if arn != null
-  }
+  })
 }
 
 resource "aws_cloudwatch_log_group" "this" {

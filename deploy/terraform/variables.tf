@@ -137,6 +137,17 @@ variable "selector" {
   default     = null
 }
 
+variable "secrets" {
+  description = "Further variables, such as those that notifications name, each with the ARN of a Secrets Manager secret. git.kms_key_arn covers these too."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = alltrue([for arn in var.secrets : can(regex("^arn:[^:]+:secretsmanager:[^:]+:[0-9]+:secret:", arn))])
+    error_message = "Each value is the full ARN of a Secrets Manager secret, not its name or value."
+  }
+}
+
 variable "environment" {
   description = "Further settings, such as ECSRECONCILER_INTERVAL. The module's own variables win."
   type        = map(string)

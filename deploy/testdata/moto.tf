@@ -70,6 +70,7 @@ module "full" {
   services                   = ["payments/*"]
   task_families              = ["payments-*"]
   parameters                 = ["/ecs/payments/*"]
+  secrets                    = { SLACK_URL = "arn:aws:secretsmanager:us-east-1:123456789012:secret:slack-AbCdEf" }
   selector                   = "team=payments"
   environment                = { ECSRECONCILER_INTERVAL = "1m" }
   scraper_security_group_ids = [aws_security_group.prometheus.id]

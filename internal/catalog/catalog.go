@@ -80,7 +80,10 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 	set := r.loader.Load(snapshot.Files)
 	all := Catalog{
 		Services: set.Services,
-		Source:   sourcestatus.Status{Name: r.source.String(), Revision: snapshot.Revision, FetchedAt: began, Problems: set.Problems},
+		Source: sourcestatus.Status{
+			Name: r.source.String(), Revision: snapshot.Revision, Author: snapshot.Author, Subject: snapshot.Subject,
+			FetchedAt: began, Problems: set.Problems,
+		},
 		selector: r.selector,
 	}
 	return all.filter(r.selects), nil

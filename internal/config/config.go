@@ -34,6 +34,8 @@ type Config struct {
 	Rollouts Rollouts
 	// Targets always has [spec.DefaultTarget].
 	Targets map[string]Target
+	// Notifications are sent by the daemon only.
+	Notifications []Notification
 }
 
 // Rollouts limits what one bad commit can do. Every field is positive.

@@ -113,7 +113,7 @@ func remedyFor(path, word string, known []string) string {
 			parent, name = s.key[:i], s.key[i+1:]
 		}
 		named := strings.EqualFold(word, name) || word == s.flag || word == s.key
-		if named && parent != cmp.Or(path, "the top level") && !strings.HasPrefix(path, targetsKey) {
+		if named && parent != cmp.Or(path, "the top level") && !strings.HasPrefix(path, targetsKey) && !strings.HasPrefix(path, notificationsKey) {
 			return fmt.Sprintf("did you mean %q, in %s?", name, parent)
 		}
 	}

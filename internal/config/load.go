@@ -36,6 +36,7 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 		l.override(s)
 	}
 	l.overrideTargets()
+	l.overrideNotifications()
 	l.resolveSource()
 	if len(l.problems) > 0 {
 		return Config{}, errors.Join(l.problems...)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/metrics"
+	"github.com/ecsreconciler/ecsreconciler/internal/notify"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/server"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
@@ -28,7 +29,7 @@ const shutdownGrace = 2 * time.Second
 
 // Options are the parts of a daemon. Those from Logger on may be left out.
 type Options struct {
-	// Config supplies the interval, mode, selector and rollout limits.
+	// Config supplies the interval, mode, selector, rollout limits and notifications.
 	Config config.Config
 	Source source.Source
 	// Connect returns a client for each target. The clients should tell
@@ -42,6 +43,8 @@ type Options struct {
 	Wake <-chan struct{}
 	// OnEvent is [reconcile.Options.OnEvent].
 	OnEvent func(reconcile.Event)
+	// Getenv gives the variables that the notifications name. Only they need it.
+	Getenv func(string) string
 	// MetadataURI is ECS's task metadata endpoint, if the process runs on ECS.
 	MetadataURI string
 	Version     string
@@ -63,6 +66,13 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	d := &daemon{Options: opts}
 	d.metrics = metrics.New(d.Version, d.fleet)
+	var err error
+	d.notifier, err = notify.New(notify.Options{
+		Config: d.Config, Getenv: d.Getenv, Logger: d.Logger, Fleet: d.fleet, Commit: func() string { return d.watcher.state.Load().Revision },
+	})
+	if err != nil {
+		return err
+	}
 	clients, err := d.Connect(d.metrics.ObserveRequest)
 	if err != nil {
 		return err
@@ -71,10 +81,11 @@ func Run(ctx context.Context, opts Options) error {
 		zap.Stringer("source", d.Source), zap.String("mode", string(d.Config.Mode)), zap.Duration("interval", d.Config.Interval))
 
 	engine := targets.ReconcilerOptions(d.Config, clients)
-	engine.Logger, engine.OnEvent, engine.OnSweep = d.Logger, d.OnEvent, d.metrics.ObserveSweep
+	engine.Logger, engine.OnEvent, engine.OnSweep = d.Logger, d.onEvent, d.metrics.ObserveSweep
 	engine.IsSelf = findSelf(ctx, d.MetadataURI, d.Logger)
 	d.reconciler = reconcile.New(engine)
 	d.watcher = newWatcher(opts, d.reconciler)
+	d.watcher.onSpecs = d.notifier.SetSpecs
 	return d.run(ctx)
 }
 
@@ -83,6 +94,7 @@ type daemon struct {
 	metrics    *metrics.Metrics
 	reconciler *reconcile.Reconciler
 	watcher    *watcher
+	notifier   *notify.Notifier
 }
 
 func (d *daemon) run(ctx context.Context) error {
@@ -92,12 +104,20 @@ func (d *daemon) run(ctx context.Context) error {
 		d.watcher.run(ctx, cmp.Or(d.Config.SourceInterval, d.Config.Interval), d.Wake)
 		return nil
 	})
+	group.Go(func() error { d.notifier.Run(ctx); return nil })
 	group.Go(func() error { return d.serve(ctx) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	d.Logger.Info("stopped")
 	return nil
+}
+
+func (d *daemon) onEvent(e reconcile.Event) {
+	d.notifier.OnEvent(e)
+	if d.OnEvent != nil {
+		d.OnEvent(e)
+	}
 }
 
 func (d *daemon) fleet() report.Fleet {

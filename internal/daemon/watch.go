@@ -21,6 +21,8 @@ type watcher struct {
 	reader *catalog.Reader
 	sink   sink
 	log    *zap.Logger
+	// onSpecs is told of each fetch before the sink is.
+	onSpecs func(catalog.Catalog)
 	// state is replaced whole, so that HTTP handlers can read it during a fetch.
 	state atomic.Pointer[sourcestatus.Status]
 }
@@ -35,7 +37,7 @@ func newWatcher(opts Options, to sink) *watcher {
 	if _, ok := opts.Source.(*source.Folder); ok {
 		opts.Source = &stableFolder{Source: opts.Source}
 	}
-	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger}
+	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger, onSpecs: func(catalog.Catalog) {}}
 	w.state.Store(&sourcestatus.Status{Name: opts.Source.String()})
 	return w
 }
@@ -76,6 +78,7 @@ func (w *watcher) refresh(ctx context.Context) error {
 		w.state.Store(&last)
 	default:
 		w.logChanges(last, found)
+		w.onSpecs(found)
 		w.sink.SetSpecs(found.Specs())
 		w.state.Store(&found.Source)
 	}

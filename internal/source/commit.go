@@ -28,10 +28,11 @@ var (
 
 // A commit is a tree whose "/" is the root of the repository.
 type commit struct {
-	id      plumbing.Hash
-	objects objects
-	entries map[string]object.TreeEntry // by path, for the folders listed so far
-	folders map[string][]node
+	id              plumbing.Hash
+	author, subject string
+	objects         objects
+	entries         map[string]object.TreeEntry // by path, for the folders listed so far
+	folders         map[string][]node
 	// damage is a failure to read an object. It fails the whole snapshot, even
 	// where the walk would take it for a dangling link.
 	damage error
@@ -59,6 +60,8 @@ func openCommit(objs objects, id plumbing.Hash) (*commit, error) {
 		if err := decoded.Decode(obj); err != nil {
 			return nil, c.damaged(id, err)
 		}
+		subject, _, _ := strings.Cut(strings.TrimSpace(decoded.Message), "\n")
+		c.author, c.subject = decoded.Author.Name, strings.Clone(subject)
 		c.entries["/"] = object.TreeEntry{Mode: filemode.Dir, Hash: decoded.TreeHash}
 		return c, nil
 	default:

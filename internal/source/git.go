@@ -177,7 +177,7 @@ func (g *Git) download(ctx context.Context, repo repository, id plumbing.Hash) (
 		return Snapshot{}, err
 	}
 	g.blobs = blobs
-	return Snapshot{Files: files, Revision: c.id.String()}, nil
+	return Snapshot{Files: files, Revision: c.id.String(), Author: c.author, Subject: c.subject}, nil
 }
 
 // resolveRef returns the id of the commit or annotated tag that ref names.

@@ -20,6 +20,8 @@ type Snapshot struct {
 	// Revision identifies the content: a full commit id, or a folder's short
 	// content hash.
 	Revision string
+	// Author and Subject are the commit's, and empty for a folder.
+	Author, Subject string
 }
 
 // A Source supplies snapshots.

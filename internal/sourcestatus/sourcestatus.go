@@ -14,6 +14,8 @@ type Status struct {
 	Name string
 	// Revision is the commit, or a folder's content hash.
 	Revision string
+	// Author and Subject are the commit's, and empty for a folder.
+	Author, Subject string
 	// FetchedAt is the time of the last successful fetch; zero before the first.
 	FetchedAt time.Time
 	// Error is why the latest fetch failed, if it did.
