@@ -19,6 +19,8 @@ var (
 		`(-unprivileged|-proxy|-sidecar)?$`)
 	supportImage = regexp.MustCompile(`(^|[/_-])(datadog/agent|datadog-agent|cloudwatch-agent|ssm-agent|xray-daemon|otel-collector|` +
 		`opentelemetry-collector(-contrib)?|fluent-?bit|fluentd|nri-ecs|\w+[_-]exporter|redis|valkey|memcached|pgbouncer|cloudflared|busybox)$`)
+	// stockProxy is where the makers of proxies publish them.
+	stockProxy = regexp.MustCompile(`^(docker\.io/)?([^/]+$|(library|nginx|nginxinc|openresty|envoyproxy|haproxytech|bitnami)/)|^public\.ecr\.aws/|^quay\.io/oauth2-proxy/`)
 )
 
 func repositoryOf(c types.ContainerDefinition) string {
@@ -36,6 +38,12 @@ func isSupport(c types.ContainerDefinition) bool {
 
 func isEssential(c types.ContainerDefinition) bool { return c.Essential == nil || *c.Essential }
 
+func (s subject) isLoadBalanced(c types.ContainerDefinition) bool {
+	return s.service != nil && slices.ContainsFunc(s.service.References, func(r reconcile.Reference) bool {
+		return r.By == "load balancer" && r.Container == aws.ToString(c.Name)
+	})
+}
+
 // baseOf returns the name of the base container, which is the application's.
 // Each test chooses among those that pass the one before, unless none would be left.
 func baseOf(s subject, candidates []types.ContainerDefinition) string {
@@ -49,11 +57,7 @@ func baseOf(s subject, candidates []types.ContainerDefinition) string {
 	}
 	tests := []func(container) bool{
 		func(c container) bool { return !inFront(c) },
-		func(c container) bool {
-			return s.service != nil && slices.ContainsFunc(s.service.References, func(r reconcile.Reference) bool {
-				return r.By == "load balancer" && r.Container == aws.ToString(c.Name)
-			})
-		},
+		s.isLoadBalanced,
 		func(c container) bool { return aws.ToString(c.Name) == s.key.Name },
 		func(c container) bool { return c.FirelensConfiguration == nil },
 		isEssential,
@@ -96,6 +100,20 @@ func tagOf(image taskdef.Image) string {
 }
 
 func inECR(image string) bool { return strings.Contains(registry(image), ".dkr.ecr.") }
+
+// publisherOf returns who can push an image: its registry, and in one that anyone
+// may use, the account too. It is "" for Docker's official images.
+func publisherOf(image string) string {
+	host := registry(image)
+	if !slices.Contains([]string{"docker.io", "ghcr.io", "quay.io", "gcr.io", "public.ecr.aws", "registry.gitlab.com"}, host) {
+		return host
+	}
+	account, _, nested := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(image, "index."), host+"/"), "/")
+	if !nested || account == "library" {
+		return ""
+	}
+	return host + "/" + account
+}
 
 // registry returns the host of an image, as Docker reads it.
 func registry(image string) string {

@@ -169,6 +169,15 @@ func TestImageOwners(t *testing.T) {
 		{ecr + "web:3f2a9c1", ecr + "platform/nginx:1.27-3", false, true},
 		{ecr + "web:3f2a9c1", ecr + "web-nginx:77e0b1d", true, false},
 		{ecr + "web:12", ecr + "web-nginx:12", true, false},
+		{"ghcr.io/acme/web:12", "ghcr.io/acme/web-nginx:7", false, true},
+		{"registry.acme.example/web:12", "registry.acme.example/platform/envoy:7", false, true},
+		{"acme/web:12", "acme/invoice-exporter:7", false, true},
+		{"acme/web:12", "prom/statsd-exporter:v0.27", false, false},
+		{"web:12", "nginx:1.27", false, false},
+		{"public.ecr.aws/acme/web:12", "public.ecr.aws/nginx/nginx:1.27", false, false},
+		{ecr + "web:12", "ghcr.io/acme/jobs:sha-77e0b1d", false, true},
+		{ecr + "web:12", "vendor/sensor:2.32.20241210", false, false},
+		{ecr + "web:12", "amazon/cloudwatch-agent:1.247350.0b251780", false, false},
 	} {
 		f := newFixture(t, t.TempDir())
 		f.create(ecssim.ServiceSpec{Name: "web", Definition: fmt.Appendf(nil,
@@ -179,6 +188,31 @@ func TestImageOwners(t *testing.T) {
 		warned := strings.Contains(f.output.String(), "set imageOwner: ci")
 		if slices.Contains(s.CIOwned, "extra") != test.byCI || images[0].Ref != "" || (images[1].Ref == "") != test.byCI || warned != test.warned {
 			t.Errorf("%+v gave CI %v, the images %v and:\n%s", test, s.CIOwned, images, &f.output)
+		}
+	}
+}
+
+// If import takes the wrong container for the application, git owns the image that CI deploys.
+func TestDoubtfulOwnersAreFlagged(t *testing.T) {
+	const router = `, "firelensConfiguration": {"type": "fluentbit"}`
+	for _, test := range []struct{ front, other, more, warned string }{
+		{"ghcr.io/acme/site-nginx:12", "vendor/sensor:1", "", "front"},
+		{ecr + "mirror/nginx:1.27", "ghcr.io/acme/shop:12", "", "other"},
+		{ecr + "shop:12", ecr + "fluent-bit:7", router, "other"},
+		{"acme/shop:12", "906394416424.dkr.ecr.us-east-1.amazonaws.com/aws-for-fluent-bit:stable", router, ""},
+		{"nginx:1.27", "ghcr.io/acme/shop:12", "", ""},
+		{"envoyproxy/envoy:v1.31", ecr + "shop:12", "", ""},
+		{ecr + "site-nginx:12", "datadog/agent:7", "", ""},
+	} {
+		f := newFixture(t, t.TempDir())
+		f.create(ecssim.ServiceSpec{Name: "web", LoadBalancers: []ecssim.LoadBalancer{{ContainerName: "front", ContainerPort: 80}}, Definition: fmt.Appendf(nil,
+			`{"family": "web", "containerDefinitions": [{"name": "front", "image": %q, "portMappings": [{"containerPort": 80}]}, {"name": "other", "image": %q%s}]}`,
+			test.front, test.other, test.more)})
+		f.check(f.live())
+		for _, name := range []string{"front", "other"} {
+			if strings.Contains(f.output.String(), name+".image: is owned by git") != (name == test.warned) {
+				t.Errorf("%+v gave:\n%s", test, &f.output)
+			}
 		}
 	}
 }

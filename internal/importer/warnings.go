@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
@@ -60,14 +61,30 @@ func (d *draft) valueWarnings(s *spec.Service) []spec.Problem {
 // likelyCIOwned returns the paths of git's images that could be the team's own.
 func (d *draft) likelyCIOwned(s *spec.Service) []string {
 	var paths []string
-	for _, c := range d.definition.Input().ContainerDefinitions {
-		name, image := aws.ToString(c.Name), aws.ToString(c.Image)
-		inHouse := inECR(image) && (!inECR(d.base.Ref) || registry(image) == registry(d.base.Ref)) && c.FirelensConfiguration == nil
-		if !slices.Contains(s.CIOwned, name) && (name == d.key.Name && !isProxy(c) || inHouse) {
+	containers := d.definition.Input().ContainerDefinitions
+	baseIsProxy := slices.ContainsFunc(containers, func(c types.ContainerDefinition) bool { return aws.ToString(c.Name) == d.base.Container && isProxy(c) })
+	for _, c := range containers {
+		name := aws.ToString(c.Name)
+		mayBeApplication := !isProxy(c) && (name == d.key.Name || baseIsProxy && isEssential(c) && !isSupport(c)) ||
+			d.isLoadBalanced(c) && !stockProxy.MatchString(repositoryOf(c))
+		if !slices.Contains(s.CIOwned, name) && (mayBeApplication || mayBeBuiltInHouse(c, d.base)) {
 			paths = append(paths, taskdef.ImagePath(name).String())
 		}
 	}
 	return paths
+}
+
+// mayBeBuiltInHouse goes by where an image is kept, and how it is tagged.
+func mayBeBuiltInHouse(c types.ContainerDefinition, base taskdef.Image) bool {
+	image := taskdef.Image{Ref: aws.ToString(c.Image)}
+	switch publisher := publisherOf(image.Ref); {
+	case publisher != "" && publisher == publisherOf(base.Ref):
+		return true
+	case !isSupport(c) && strings.ContainsAny(commitID.FindString(tagOf(image)), "abcdef"): // digits alone may be a date
+		return true
+	default: // AWS keeps its own log router in ECR too
+		return inECR(image.Ref) && !inECR(base.Ref) && c.FirelensConfiguration == nil
+	}
 }
 
 // serviceWarnings returns what is unusual about a live service.
