@@ -83,6 +83,9 @@ func TestFilesThatNeedAnotherTool(t *testing.T) {
 		"// note\n[{\"name\": \"a\", \"cpu\": ${cpu}}]":                     {":2:23: this is Terraform"},
 		"resource \"aws_ecs_task_definition\" \"a\" {\n  family = \"a\"\n}": {":1:1: this is Terraform"},
 		"[{\"name\": \"a\", \"cpu\": {{ must_env `CPU` }}}]":                {":1:23: this is a template"},
+		`[{"name": "a", "environment": $VARIABLES}]`:                        {":1:31: this is a template"},
+		`[{"name": "a", "cpu": <CPU>}]`:                                     {":1:23: this is a template"},
+		"[{\n  name  = \"a\"\n  image = var.image\n}]":                      {":2:3: this is Terraform"},
 		string(f.sample("program-1.jsonnet")):                               {":1:1: this is Jsonnet", "`jsonnet FILE`"},
 		"{containerDefinitions: [{name: 'a', image: std.extVar('IMAGE')}]}": {":1:44: this is Jsonnet"},
 		"{family: 'a-' + stage, containerDefinitions: [{name: 'a'}]}":       {"this is Jsonnet"},
@@ -114,7 +117,8 @@ func TestPlaceholdersAreNamed(t *testing.T) {
 		f.check(f.file(fmt.Appendf(nil, `[{"name": "app", "memory": 64, `+field+`}]`, value)))
 		return f.output.String()
 	}
-	for _, name := range []string{"${level}", "{{ must_env `LEVEL` }}", "<NAME>", "<your-region>", "${{ vars.level }}", "__LEVEL__", "#{Level}", "%%LEVEL%%", "$LEVEL", "<log level>"} {
+	for _, name := range []string{"${level}", "{{ must_env `LEVEL` }}", "<NAME>", "<your-region>", "${{ vars.level }}", "__LEVEL__", "#{Level}", "%%LEVEL%%", "$LEVEL", "<log level>",
+		"{your-region}", "YOUR_REGION", "$(imageTag)"} {
 		for path, field := range places {
 			wantText(t, warnings(field, "/a/"+name), "containers.app."+path+": holds a placeholder ("+name+")")
 		}

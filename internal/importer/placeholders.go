@@ -13,7 +13,8 @@ var (
 	// placeholder finds what Terraform, envsubst, Go, Jinja and ERB templates, Octopus,
 	// CodePipeline and sed scripts replace. A regular expression's (?<name> is none.
 	placeholder = regexp.MustCompile(`\$?\{\{.*?\}\}|[$#%]\{[^{}]+\}|\{%.*?%\}|<%.*?%>|\?P?<\w+>|<[A-Za-z][\w .:-]*>|` +
-		`__[A-Z]\w*__|@@\w+@@|%%\w+%%|%[A-Z][A-Z_]{2,}%|\$\([A-Z][\w.]*\)|\$[A-Z][A-Z\d_]+\b|\{[A-Z][A-Z\d_]+\}|\b(REPLACE|CHANGE)_?ME\w*`)
+		`__[A-Z]\w*__|@@\w+@@|%%\w+%%|%[A-Z][A-Z_]{2,}%|\$\([A-Za-z][\w.]*\)|\$[A-Z][A-Z\d_]+\b|\{[A-Z][A-Z\d_]+\}|` +
+		`\{your[\w -]+\}|\bYOUR_\w+|\b(REPLACE|CHANGE)_?ME\w*`)
 	runsShell = regexp.MustCompile(`"(CMD-SHELL|-[a-z]?c|-Command)"`)
 	// nameOnly matches a placeholder that holds no default value, and so may be shown.
 	nameOnly = regexp.MustCompile("^<[\\w -]+>$|^\\W*[\\w.-]+( (`[\\w./-]+`|\\\\?\"[\\w./-]+\\\\?\"))?\\W*$")

@@ -23,6 +23,10 @@ var (
 	jsonnetCode   = regexp.MustCompile(`\blocal\s+\w+\s*[=(]|\bstd\.\w+\(|\bimport(str)?\s+_|\b(self|super)\.\w|\w\+:|_\s*[+%]\s|\s\+\s*_`)
 	terraformCode = regexp.MustCompile(`[$%]\{|\bjsonencode\(`)
 	templateCode  = regexp.MustCompile(`\{\{|\{%|<%`)
+
+	// YAML would take these for text, so they cause no error of their own.
+	barePlaceholder = regexp.MustCompile(`_\s*:\s*(\$[A-Za-z_(]|<[A-Za-z])`)
+	hclAttribute    = regexp.MustCompile(`\{\s*(\w+ += )`)
 )
 
 const (
@@ -50,8 +54,15 @@ func standardize(f spec.File) (spec.File, []spec.Problem) {
 		f.Data = escapeControls(standard)
 		return f, nil
 	}
-	if at := jsonnetCode.FindIndex(codeOf(text)); at != nil {
+	code := codeOf(text)
+	if at := jsonnetCode.FindIndex(code); at != nil {
 		return f, problemAt(f.Name, text, at[0], jsonnetRemedy)
+	}
+	if at := hclAttribute.FindSubmatchIndex(code); at != nil {
+		return f, problemAt(f.Name, text, at[2], terraformRemedy)
+	}
+	if at := barePlaceholder.FindSubmatchIndex(code); at != nil {
+		return f, problemAt(f.Name, text, at[2], templateRemedy)
 	}
 	for _, at := range quotedOrComment.FindAllIndex(text, -1) {
 		comment := slashComment.FindSubmatchIndex(text[at[0]:at[1]])
