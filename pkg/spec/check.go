@@ -40,7 +40,16 @@ func (s *Service) CheckOffline() []Problem {
 	others, unknown := s.ownedByOthers(), s.unknownFields()
 	others.paths = append(others.paths, unknown...)
 	return s.explainObjections(desired, slices.DeleteFunc(taskdef.Validate(desired), func(p taskdef.Problem) bool {
-		return others.cover(p.Path) || others.mayMeet(p.Path) || len(unknown) > 0 && quotesPlaceholder(p)
+		switch {
+		case len(unknown) > 0 && quotesPlaceholder(p):
+			return true
+		case p.Check == checks.ImageFormat: // CI's image starts from the one that is written
+			return externals{paths: unknown}.cover(p.Path)
+		case p.Check == checks.ExecutionRole && others.cover("task.executionRoleArn"):
+			return true
+		default:
+			return others.cover(p.Path) || others.mayMeet(p.Path)
+		}
 	}))
 }
 

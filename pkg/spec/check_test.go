@@ -29,6 +29,7 @@ func TestCheckOffline(t *testing.T) {
 		"extraContainers: [{name: x, imageOwner: ci}]":                                           nil,
 		"container: {image: 'r:1'}\nextraContainers: [{name: x, image: 'r:2'}]":                  {"warning b.yaml:7:38: containers.x.image: …set imageOwner: ci"},
 		"container: {image: 'r:1'}\nextraContainers: [{name: x, image: 'r:2', imageOwner: ci}]":  nil,
+		"container: {image: 'Example/App:${tag}'}":                                               {"warning b.yaml:6:22: containers.web.image: is not the name of an image"},
 		"container: {image: 'r:1', imageOwner: git}\nextraContainers: [{name: x, image: 'r:2'}]": nil,
 
 		"externalFields: [containers.*.image]\nextraContainers: [{name: x}]":                                               nil,
@@ -46,6 +47,15 @@ func TestCheckOffline(t *testing.T) {
 		})
 	}
 	wantProblems(t, load(service("web", "mode: x")).Services[0].CheckOffline())
+}
+
+func TestFargateMayHaveAnExternalExecutionRole(t *testing.T) {
+	const fargate = `task: {cpu: 256, memory: 512, networkMode: awsvpc, requiresCompatibilities: [FARGATE]}
+container: {logConfiguration: {logDriver: awslogs, options: {awslogs-group: g, awslogs-region: us-east-1}}}
+extraContainers: [{name: x, image: '123456789012.dkr.ecr.us-east-1.amazonaws.com/x:1'}]`
+	const role = "warning …[execution-role]"
+	wantProblems(t, only(t, load(service("web", fargate))).CheckOffline(), role, role)
+	wantProblems(t, only(t, load(service("web", fargate, "externalFields: [task.executionRoleArn]"))).CheckOffline())
 }
 
 func TestCheck(t *testing.T) {

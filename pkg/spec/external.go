@@ -48,7 +48,6 @@ func (e externals) cover(at string) bool {
 // whose live values could meet the objection.
 var restsOn = []struct{ place, fields string }{
 	{"containers", "containers.* containers.*.essential"},
-	{"containers.*.secrets", "task.executionRoleArn"},
 	{"containers.*.mountPoints.*", "task.volumes.*"},
 	{"containers.*.dependsOn.*", "containers.* containers.*.essential containers.*.healthCheck"},
 	{"containers.*.volumesFrom.*", "containers.*"},
