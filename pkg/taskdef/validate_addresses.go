@@ -24,8 +24,11 @@ var (
 	regionPattern    = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
 	accountPattern   = regexp.MustCompile(`^\d{12}$`)
 	// A parameter may be followed by a version or a label.
-	parameterPattern = regexp.MustCompile(`^[\w./-]+(:[\w.-]+)?$`)
-	ecrPattern       = regexp.MustCompile(`^([^./]*)\.dkr[.-]ecr(?:-fips)?\.([^./]*)\.`)
+	// One that stands for a secret has that secret's name in it.
+	parameterPattern = regexp.MustCompile(`^([\w./-]+|/aws/reference/secretsmanager/[\w./+=@!-]+)(:[\w.-]+)?$`)
+	// A secret's name may be followed by a JSON key, which can have a space or a $ in it.
+	notInResource = regexp.MustCompile(`[\t\n{}<>]|^(secret:)?[^:]*[ $]| $`)
+	ecrPattern    = regexp.MustCompile(`^([^./]*)\.dkr[.-]ecr(?:-fips)?\.([^./]*)\.`)
 )
 
 func (v *validator) checkAddresses(path string, c *tree.Node) {
@@ -67,16 +70,20 @@ func (v *validator) checkARN(path, text string, services ...string) {
 		fault = "its third part must be " + strings.Join(services, " or ")
 	case regional && !regionPattern.MatchString(a.Region):
 		fault = "its fourth part must be a region, such as us-east-1"
-	case a.Service != "s3" && !accountPattern.MatchString(a.AccountID):
+	case a.Service != "s3" && !isPublicParameter(a) && !accountPattern.MatchString(a.AccountID):
 		fault = "its fifth part must be an account of 12 digits"
 	case !strings.HasPrefix(a.Resource, resourcePrefixes[a.Service]):
 		fault = "its last part must start with " + resourcePrefixes[a.Service]
-	case a.Service != "s3" && strings.ContainsAny(a.Resource, " \t\n${}<>"):
+	case a.Service != "s3" && notInResource.MatchString(a.Resource):
 		fault = "its last part has a space or a placeholder in it; write the name out"
 	default:
 		return
 	}
 	v.warn(checks.ARNFormat, path, "is not a valid ARN here; %s", fault)
+}
+
+func isPublicParameter(a arn.ARN) bool {
+	return a.AccountID == "" && strings.HasPrefix(a.Resource, "parameter/aws/")
 }
 
 func (v *validator) checkImage(path, image string) {
