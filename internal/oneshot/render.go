@@ -34,7 +34,7 @@ func (j Job) Render(ctx context.Context, opts RenderOptions) error {
 		return err
 	}
 	var lookupProblems []spec.Problem
-	if found.Services, lookupProblems, err = withVars(found.Services, opts.Vars); err != nil {
+	if found.Services, lookupProblems, err = withVars(found, opts.Vars); err != nil {
 		return err
 	}
 	problems := offlineProblems(found, lookupProblems)

@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // withVars gives each lookup its value from a --var flag. A service that lacks one comes back
 // invalid, and its errors are among the problems.
-func withVars(services []*spec.Service, flags []string) (resolved []*spec.Service, problems []spec.Problem, err error) {
-	values, err := parseVars(flags, services)
+func withVars(found catalog.Catalog, flags []string) (resolved []*spec.Service, problems []spec.Problem, err error) {
+	values, err := parseVars(flags, found)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, s := range services {
+	for _, s := range found.Services {
 		s = s.Resolve(func(v spec.Variable) (string, error) {
 			if value, ok := values[v.Name]; ok {
 				return value, nil
@@ -29,17 +30,17 @@ func withVars(services []*spec.Service, flags []string) (resolved []*spec.Servic
 	return resolved, problems, nil
 }
 
-// parseVars returns each value by its variable, which one of services must look up.
-func parseVars(flags []string, services []*spec.Service) (map[string]string, error) {
+// parseVars returns each value by its variable, which one of the services must look up.
+func parseVars(flags []string, found catalog.Catalog) (map[string]string, error) {
 	var lookups []string
-	for _, s := range services {
+	for _, s := range found.Services {
 		for _, v := range s.Lookups {
 			lookups = append(lookups, v.Name)
 		}
 	}
 	slices.Sort(lookups)
-	// An invalid service may have any lookup, and its error is the one to report.
-	allKnown := !slices.ContainsFunc(services, (*spec.Service).Invalid)
+	// A spec with an error may have any lookup, and that error is the one to report.
+	allKnown := len(errorsOf(found.Source.Problems)) == 0 && !slices.ContainsFunc(found.Services, (*spec.Service).Invalid)
 
 	values := map[string]string{}
 	for _, flag := range flags {
