@@ -46,7 +46,11 @@ func (r *resolver) expandScalar(n *tree.Node) bool {
 	if !ok {
 		return false
 	}
-	if n.Text = text; r.isLookedUp(n) { // its type is checked once it has a value
+	n.Text = text
+	if r.isLookedUp(n) && slices.Contains(ownEnums, n.Type) {
+		r.errorf(n.Pos, "", "comes from SSM, and must be known without AWS; write the value out")
+		return false
+	} else if r.isLookedUp(n) { // its type is checked once it has a value
 		return true
 	}
 	text, err := coerce(n.Type, text)

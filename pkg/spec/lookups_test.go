@@ -64,6 +64,7 @@ func TestLookupErrors(t *testing.T) {
 		"vars: {a: {ssm: /a b}}" + user:                              `a.yaml:5:10: spec.vars.a: "/a b" is not the name or ARN`,
 		"vars: {a: {ssm: /$(vars.b)}, b: {ssm: /b}}" + user:          "a.yaml:5:10: spec.vars.a: the parameter's name comes from another",
 		"vars: {a: {ssm: /a}}\ntarget: $(vars.a)":                    "a.yaml:6:11: spec.target: …" + offline,
+		"vars: {a: {ssm: /a}}\ncontainer: {imageOwner: $(vars.a)}":   "a.yaml:6:27: containers.web.imageOwner: …" + offline,
 		"vars: {a: {ssm: /a}}\nmode: $(vars.a)":                      "a.yaml:6:9: spec.mode: …" + offline,
 		"vars: {a: {ssm: /a}, b: $(vars.a)}\nlabels: {l: $(vars.b)}": "a.yaml:6:15: spec.labels.l: …" + offline,
 		"vars: {a: {ssm: /a}}\ncontainer: {name: $(vars.a)}":         "a.yaml:6:21: …" + offline,

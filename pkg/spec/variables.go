@@ -55,7 +55,7 @@ func expand(text string, valueOf func(namespace, name string) (string, error)) (
 
 // nearMiss matches what is meant for a variable and is not one: $(var.x), ${vars.x},
 // $( Vars.x ), {{ .vars.x }}, $vars.x and the like. It matches a true variable too.
-var nearMiss = regexp.MustCompile(`\$vars\.|(?i)(\$[({]+|\{\{) *\.?((vars?|variables?)[.:][a-z_]|(services?|svc)[.:](name|cluster|target)\b)`)
+var nearMiss = regexp.MustCompile(`\$vars\.|(?i)(\$[({]+|\{\{) *\.?((vars[.:]|var\.|variables?\.)[a-z_]|(services?|svc)[.:](name|cluster|target)\b)`)
 
 func hasNearMiss(text string) bool {
 	return strings.ContainsAny(text, "${") && nearMiss.MatchString(opening.ReplaceAllString(text, " "))

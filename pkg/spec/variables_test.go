@@ -24,13 +24,13 @@ func expanded(text string) (string, *spec.Set) {
 }
 
 var expansions = map[string]string{
-	"$(vars.a)-$(vars.a)$(vars.empty)":                      "1.10-1.10",
-	"$(vars.shape)":                                         "x, y: [z",
-	"$(service.target)/$(service.cluster)/$(service.name)":  "default/main/web",
-	"${HOME} $(hostname) $$ $$(date) $SERVICE.name $(vars)": "${HOME} $(hostname) $$ $$(date) $SERVICE.name $(vars)",
-	"$$(vars.a) $$(vars.undefined $$(service.x)":            "$(vars.a) $(vars.undefined $(service.x)",
-	"$$$(vars.a) $$$$(vars.a)":                              "$1.10 $$(vars.a)",
-	"$(echo $(vars.a))":                                     "$(echo 1.10)",
+	"$(vars.a)-$(vars.a)$(vars.empty)":                                    "1.10-1.10",
+	"$(vars.shape)":                                                       "x, y: [z",
+	"$(service.target)/$(service.cluster)/$(service.name)":                "default/main/web",
+	"${HOME} $(hostname) $$ $$(date) $SERVICE.name ${VAR:offset} $(vars)": "${HOME} $(hostname) $$ $$(date) $SERVICE.name ${VAR:offset} $(vars)",
+	"$$(vars.a) $$(vars.undefined $$(service.x)":                          "$(vars.a) $(vars.undefined $(service.x)",
+	"$$$(vars.a) $$$$(vars.a)":                                            "$1.10 $$(vars.a)",
+	"$(echo $(vars.a))":                                                   "$(echo 1.10)",
 }
 
 func TestExpansion(t *testing.T) {

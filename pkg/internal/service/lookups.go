@@ -33,15 +33,18 @@ func (p *pass) resolveLookups() {
 }
 
 // readLookupsBefore reports whether an action must be decided on again, because the values
-// behind it were from before this pass. Putting a deploy back (S2) does not wait for SSM.
+// behind it were from before this pass. Putting a deploy back (S2) does not wait for SSM. Nor
+// does cleaning up, once SSM has been tried: CI would clone a revision that had failed.
 func (p *pass) readLookupsBefore(ctx context.Context, a action) (decideAgain bool, err error) {
-	if p.lookups == nil || a.purpose == forRestore || !p.lookups.ReadAt.Before(p.startedAt) {
+	switch {
+	case p.lookups == nil, !p.lookups.ReadAt.Before(p.startedAt), a.purpose == forRestore, a.purpose == forCleanup && p.lookupsTried:
 		return false, nil
-	}
-	p.target.parameters.ReadSince(ctx, p.declared, p.startedAt)
-	if p.resolveLookups(); p.lookups.ReadAt.Before(p.startedAt) {
+	case p.lookupsTried:
 		return false, cmp.Or(p.lookups.Err, errInternal)
 	}
+	p.target.parameters.ReadSince(ctx, p.declared, p.startedAt)
+	p.lookupsTried = true
+	p.resolveLookups()
 	if service, ok := history.AsLive(p.service); ok {
 		p.noteService(service)
 	}
@@ -61,7 +64,7 @@ func (f facts) lookupWarning() []string {
 	if f.lookups == nil || f.lookups.Err == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("%v; until then it is compared with the value of %s, and nothing is written", f.lookups.Err, f.lookups.ReadAt.UTC().Format(time.RFC3339))}
+	return []string{fmt.Sprintf("%v; until then it is compared with the value of %s, and no change is rolled out", f.lookups.Err, f.lookups.ReadAt.UTC().Format(time.RFC3339))}
 }
 
 // parametersOfDrift names the parameters behind the fields that differ, since those can change without a commit.

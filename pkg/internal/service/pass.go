@@ -55,6 +55,8 @@ type pass struct {
 	declared        *spec.Service
 	sourceFetchedAt time.Time
 	lookups         *lookup.Resolved
+	// lookupsTried says that this pass has asked SSM for them again, perhaps in vain.
+	lookupsTried bool
 
 	// service is the latest description. It is nil if there is no such service.
 	service                *ecsapi.Service
