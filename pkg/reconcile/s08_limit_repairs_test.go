@@ -23,6 +23,19 @@ func TestS8NoTugOfWar(t *testing.T) {
 			w.is(reconcile.CodeRepairLimitReached)
 			other.is(reconcile.CodeMatchesSpec)
 		}},
+		{name: "a repair counts though it first overwrote a deploy", tell: func(w *world) {
+			w.deployed()
+			other := w.otherCopy()
+			other.commit("web", "other")
+			for i := range 4 {
+				other.apply(reconcile.ApplyOptions{NoWait: true})
+				if i == 0 {
+					w.race("UpdateService", func() { w.ci("app:2") })
+				}
+				w.wait(settled)
+			}
+			w.is(reconcile.CodeRepairLimitReached)
+		}},
 		{name: "applies that go back and forth are no repairs", tell: func(w *world) {
 			for _, value := range []string{"a", "b", "a", "b", "a", "b", "a", "b", "a"} {
 				w.commit("web", value)

@@ -86,7 +86,7 @@ func (f facts) undoesOtherCopy() (bool, *need) {
 		return false, need
 	}
 	replaced := false
-	for _, d := range slices.Backward(h) {
+	for i, d := range slices.Backward(h) {
 		if !replaced && d.CreatedAt.Before(f.specSince) {
 			break
 		}
@@ -95,7 +95,10 @@ func (f facts) undoesOtherCopy() (bool, *need) {
 			return false, need
 		case r == nil:
 		case r.MatchesSpec:
-			return replaced, nil
+			// One that we took back for overwriting a deploy is being sent again.
+			if undone, need := f.wasUndoneByRestore(h, i); need != nil || !undone {
+				return replaced, need
+			}
 		default:
 			replaced = replaced || f.isFromOtherCopy(r)
 		}
