@@ -153,4 +153,4 @@ func (u failingClient) Services(context.Context, string, []string) (map[string]*
 // A permanentError tells apply that a retry would not help.
 type permanentError struct{ error }
 
-func (permanentError) Is(target error) bool { return errors.Is(reconcile.ErrNotConnected, target) }
+func (permanentError) Unwrap() error { return reconcile.ErrNotConnected }
