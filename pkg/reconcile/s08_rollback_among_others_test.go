@@ -207,3 +207,39 @@ func TestS8ARollbackHoldsAtAnyMoment(t *testing.T) {
 		}},
 	}))
 }
+
+func TestS8EachOfTwoRollbacksHoldsByItself(t *testing.T) {
+	tell(t, []story{{name: "a commit answers only the second", tell: func(w *world) {
+		w.deployed()
+		w.commit("web", "new", "task: {cpu: 256}")
+		w.wait(settled)
+		w.pointAt("web:2")
+		w.wait(settled)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.commit("web", "newer", "task: {cpu: 256}")
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.commit("web", "newer")
+		w.wait(settled)
+		w.runs("app:1", "newer")
+	}}})
+}
+
+func TestS8ARollbackPastAFailedRollout(t *testing.T) {
+	ecs := ecssim.Options{History: ecssim.HistoryDenied, Quirks: ecssim.Quirks{HideInactiveTags: true}}
+	tell(t, []story{{name: "from a revision that CI has deregistered", ecs: ecs, tell: func(w *world) {
+		w.deployed()
+		w.commit("web", "new", "extraContainers: [{name: side, image: broken, memory: 64}]")
+		w.wait(settled)
+		w.commit("web", "new")
+		w.ci("app:2")
+		w.wait(settled)
+		w.must(w.sim.Deregister("ci", "web:2"))
+		w.wait(settled)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}}})
+}

@@ -19,10 +19,11 @@ const (
 	pathHashLength, valuesHashLength = 5, 12
 	// maxRolledBackPaths is as many as fit. Of a larger change, only those can end the hold.
 	maxRolledBackPaths = 39
+	separator          = "+"
 )
 
 // A RolledBackChange is what a rollback undid: one hash of the values that were taken
-// back, and then a hash of each path.
+// back, and then a hash of each path. Those of several rollbacks have a + between them.
 type RolledBackChange string
 
 // NewRolledBackChange returns what going from ours to target undid, or "" if the spec would send
@@ -51,15 +52,22 @@ func NewRolledBackChange(s *spec.Service, specIsOlder bool, ours *Compared, targ
 	return changeAtFirst(append(kept, changed...), inSpec)
 }
 
-// With returns the change of two rollbacks together. The spec must still have both.
-func (c RolledBackChange) With(earlier RolledBackChange, s *spec.Service, live *Revision) RolledBackChange {
-	paths := c.paths()
-	for _, path := range earlier.paths() {
-		if !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
+// With returns the changes of two rollbacks, or only c if both would not fit in the tag.
+func (c RolledBackChange) With(earlier RolledBackChange) RolledBackChange {
+	both := c + separator + earlier
+	if slices.Contains(earlier.each(), c) {
+		return earlier
+	} else if len(both) > valuesHashLength+maxRolledBackPaths*pathHashLength {
+		return c
 	}
-	return changeAtFirst(paths, ownedValues(Request(s, live), s, live.ARN))
+	return both
+}
+
+func (c RolledBackChange) each() (changes []RolledBackChange) {
+	for change := range strings.SplitSeq(string(c), separator) {
+		changes = append(changes, RolledBackChange(change))
+	}
+	return changes
 }
 
 func (c RolledBackChange) paths() []string {
@@ -70,14 +78,16 @@ func (c RolledBackChange) paths() []string {
 	return paths
 }
 
-// IsWantedBy reports whether the spec still has the values that were rolled back.
+// IsWantedBy reports whether the spec still has the values that any of the rollbacks took back.
 func (c RolledBackChange) IsWantedBy(s *spec.Service, live *Revision) bool {
-	return c.isIn(ownedValues(Request(s, live), s, live.ARN))
+	values := ownedValues(Request(s, live), s, live.ARN)
+	return slices.ContainsFunc(c.each(), func(change RolledBackChange) bool { return change.isIn(values) })
 }
 
-// IsIn reports whether a revision has the values that were rolled back.
+// IsIn reports whether a revision has the values that all of the rollbacks took back.
 func (c RolledBackChange) IsIn(r *Revision, s *spec.Service) bool {
-	return c.isIn(ownedValues(r.Definition, s, r.ARN))
+	values := ownedValues(r.Definition, s, r.ARN)
+	return !slices.ContainsFunc(c.each(), func(change RolledBackChange) bool { return !change.isIn(values) })
 }
 
 func (c RolledBackChange) isIn(values map[string]string) bool {

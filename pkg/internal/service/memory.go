@@ -129,10 +129,12 @@ func (m *Memory) endPass(f *serviceFacts, d decision) {
 }
 
 // revisionsToKeep returns the revisions of ours that a later pass will ask about: those whose
-// change has yet to run (S4), the failed ones that S6 must deregister, and enough of the latest
-// for one spec for S8 to count repairs. Once they are deregistered, ECS may not say that they are ours.
+// change has yet to run (S4), the failed ones that S6 must deregister, enough of the latest
+// for one spec for S8 to count repairs, and the last that succeeded, which someone may roll back.
+// Once they are deregistered, ECS may not say that they are ours.
 func (m *Memory) revisionsToKeep() []string {
 	var unproven, latest []string
+	var running string
 	observed := m.deployments.Observed()
 	lastSucceeded := observed.LastSucceeded()
 	for i, d := range slices.Backward(observed) {
@@ -144,9 +146,12 @@ func (m *Memory) revisionsToKeep() []string {
 		if toDeregister || i > lastSucceeded {
 			unproven = append(unproven, d.Revision)
 		}
+		if running == "" && d.Outcome == history.Succeeded {
+			running = d.Revision
+		}
 		if !toDeregister && (len(latest) == 0 || len(latest) <= maxRepairs && r.SameSpec(m.revisions.Get(latest[0]))) {
 			latest = append(latest, d.Revision)
 		}
 	}
-	return slices.Concat(unproven, latest, []string{m.abandoned})
+	return slices.Concat(unproven, latest, []string{running, m.abandoned})
 }

@@ -44,7 +44,7 @@ func (f facts) lastRollback() (rollbackRecord, *need) {
 		case need != nil:
 			return rollbackRecord{}, need
 		case found.isOpen() && r.isOpen() && r.change.IsWantedBy(f.Spec, f.live.Revision):
-			found.change = found.change.With(r.change, f.Spec, f.live.Revision)
+			found.change = found.change.With(r.change)
 			r = found
 		case found.isOpen():
 			r = found
