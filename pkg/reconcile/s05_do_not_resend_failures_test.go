@@ -19,6 +19,18 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 		}
 	}
 	tell(t, []story{
+		{name: "a failure is on record though the spec had moved on, and history is missing", ecs: ecssim.Options{History: ecssim.HistoryMissing}, tell: func(w *world) {
+			w.commit("web", "broken")
+			w.start()
+			w.wait(58 * time.Second)
+			w.always("DescribeServices", ecssim.Fault{Delay: 4 * time.Second})
+			w.commit("web", "old")
+			w.wait(settled)
+			w.kill()
+			w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{DropTags: true}})))
+			w.commit("web", "broken")
+			w.shows(w.plan(), "web", reconcile.CodeFailedBefore)
+		}},
 		{name: "restart or not", tell: staysFailed(reconcile.CodeRolledBack)},
 		{name: "without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
 			w.commit("web", "broken")

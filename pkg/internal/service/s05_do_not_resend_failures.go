@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -76,13 +77,31 @@ func (f facts) recordFailure(failure revision.Failure) []action {
 
 // failedRequestsTag returns the service's tag of failed requests if it has to change, and else no tags.
 func (f facts) failedRequestsTag(d decision) map[string]string {
-	switch tagged := revision.FailedRequestsIn(f.service.Tags); {
+	tagged := revision.FailedRequestsIn(f.service.Tags)
+	switch last, lastFailed := f.failureOfLastDeployment(); {
 	case isRolloutFailure(d.verdict) && !tagged.Has(f.liveFailure()):
 		return tagged.Merge(f.failedRequests).With(f.liveFailure()).Tags()
+	case lastFailed && !tagged.Has(last): // the spec has moved on, but may come back
+		return tagged.With(last).Tags()
 	case len(tagged) > 0 && f.hasRolledOut(d.verdict) && tagged.Has(f.liveFailure()):
 		return tagged.Without(f.liveFailure()).Tags()
 	}
 	return map[string]string{}
+}
+
+// failureOfLastDeployment returns false unless that was of a revision of ours, and failed.
+func (f facts) failureOfLastDeployment() (revision.Failure, bool) {
+	last := f.knownHistory.Last()
+	r := f.revisions[last.Revision].revision // S4 has asked for it
+	if last.Outcome != history.Failed || r == nil || !r.RegisteredByReconciler {
+		return revision.Failure{}, false
+	}
+	return f.failureOf(r), true
+}
+
+// failureOf returns how it is recorded that a revision of ours failed.
+func (f facts) failureOf(r *revision.Compared) revision.Failure {
+	return revision.FailureOf(f.Spec.Key, cmp.Or(r.OriginalRequestHash(), r.ContentHash()))
 }
 
 func (f facts) hasRolledOut(v status.Verdict) bool {

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
@@ -132,7 +131,7 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 	}
 	// The failure is recorded first, since ECS need not describe an INACTIVE revision.
 	a := deregister(r.ARN, "which failed")
-	a.failure = new(revision.FailureOf(f.Spec.Key, cmp.Or(r.OriginalRequestHash(), r.ContentHash())))
+	a.failure = new(f.failureOf(r))
 	return append(f.recordFailure(*a.failure), a), nil
 }
 
