@@ -34,6 +34,32 @@ func TestS8ARollbackStands(t *testing.T) {
 			contested(w)
 			w.wrote("Tag web", "Deregister web:2")
 		}},
+		{name: "our revision stays if the rollback fails, and ECS goes back to it", tell: func(w *world) {
+			w.must(second(w.sim.Clone("ci", "web:1", ecssim.Edit{Image: "app:broken"})))
+			w.must(second(w.sim.UpdateService("ci", "prod", "web", "web:2")))
+			w.wait(settled)
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{})
+			w.pointAt("web:2")
+			w.wait(rolloutTakes + time.Second)
+			w.start()
+			w.wait(settled)
+			w.equal("status", w.status("web:3"), "ACTIVE")
+		}},
+		{name: "a commit ends it, though its target is forgotten and our change was deployed again", ecs: ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: func(w *world) {
+			w.ci("app:2")
+			w.wait(settled)
+			w.commit("web", "new")
+			w.apply(reconcile.ApplyOptions{})
+			w.pointAt("web:1")
+			w.must(second(w.sim.Clone("ci", "web:3", ecssim.Edit{SetVariables: map[string]string{"EXTRA": "1"}})))
+			w.pointAt("web:4")
+			w.wait(settled)
+			w.must(w.sim.Deregister("ci", "web:1"))
+			w.apply(reconcile.ApplyOptions{})
+			w.commit("web", "newer")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+		}},
 		{name: "without the record, our revision is kept as evidence", ecs: ecssim.Options{DenyServiceTags: true}, tell: func(w *world) {
 			contested(w)
 			w.equal("status", w.status("web:2"), "ACTIVE")

@@ -30,7 +30,7 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if settled, need := f.isSettledSince(h, j); settled || need != nil {
 			return rollbackRecord{}, need
 		}
-		target, need := f.revision(d.Revision)
+		target, need := f.targetOrStandIn(h[:j+1], ours)
 		if need != nil {
 			return rollbackRecord{}, need
 		}
@@ -38,7 +38,7 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if need != nil {
 			return rollbackRecord{}, need
 		}
-		change, need := f.rolledBackChange(h[:j], specIsOlder, ours, cmp.Or(target, f.live))
+		change, need := f.rolledBackChange(h[:j], specIsOlder, ours, target)
 		if need != nil {
 			return rollbackRecord{}, need
 		}
@@ -52,6 +52,17 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		}
 	}
 	return rollbackRecord{}, nil
+}
+
+// targetOrStandIn returns the revision that h's last deployment went back to. If ECS no longer has
+// it, the one that ours was built on shows what our change was, and failing that the live one.
+func (f facts) targetOrStandIn(h history.History, ours *revision.Compared) (*revision.Compared, *need) {
+	target, need := f.revision(h.Last().Revision)
+	base := h.LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision })
+	if target == nil && need == nil && base >= 0 {
+		target, need = f.revision(h[base].Revision)
+	}
+	return cmp.Or(target, f.live), need
 }
 
 // specIsOlderThan reports whether the spec is known to be from before h[j]: this process had it

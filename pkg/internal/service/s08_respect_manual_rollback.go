@@ -76,7 +76,7 @@ func (f *serviceFacts) fetchedAfter(t time.Time) bool {
 // deregisterRolledBack takes our rolled-back revision off the top of its family, where CI would
 // clone it. That waits for the record, since ECS need not describe the revision afterwards.
 func (f facts) deregisterRolledBack(d decision) ([]action, *need) {
-	if !f.mayLeaveRolledBackRevision(d) {
+	if !f.mayLeaveRolledBackRevision(d) || f.service.RollingBack() { // ECS may be going back to it
 		return nil, nil
 	}
 	if need := f.requireLatestRevision(f.live.Family); need != nil {
