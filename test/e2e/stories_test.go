@@ -89,6 +89,8 @@ func TestContainersOfDifferentShapes(t *testing.T) {
 
 func TestPastedAttributesAreExplainedAndNotSent(t *testing.T) {
 	sim, sh := example(t)
+	sh.edit("specs/prod/reports.yaml", "placementConstraints:",
+		"requiresAttributes: [{name: com.amazonaws.ecs.capability.docker-remote-api.1.21}]\n    placementConstraints:")
 	plan, _ := sh.run(0, "plan", "reports")
 	contains(t, plan, "reports.yaml:", "task.requiresAttributes", "ECS infers", "placementConstraints")
 
