@@ -141,9 +141,9 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 
 	type identity struct{ ID, ARN string }
 	key := attributes[identity](t, s, ".aws_secretsmanager_secret.key").ARN
-	equal(t, "secrets", secrets(task), map[string]string{"ECSRECONCILER_GIT_SSH_KEY": key + ":key::"})
-	equal(t, "readable secrets", s.grants(t, "full", "execution")["secretsmanager:GetSecretValue"],
-		[]string{key, "arn:aws:secretsmanager:us-east-1:123456789012:secret:slack-AbCdEf"})
+	const slack = "arn:aws:secretsmanager:us-east-1:123456789012:secret:slack-AbCdEf"
+	equal(t, "secrets", secrets(task), map[string]string{"SLACK_URL": slack, "ECSRECONCILER_GIT_SSH_KEY": key + ":key::"})
+	equal(t, "readable secrets", s.grants(t, "full", "execution")["secretsmanager:GetSecretValue"], []string{key, slack})
 
 	for _, role := range []string{"task", "execution"} {
 		equal(t, role+" role's boundary", attributes[struct {
