@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
@@ -14,8 +16,7 @@ func ReadBase(ctx context.Context, cfg config.Config, base string) (Catalog, err
 	if err != nil {
 		return Catalog{}, err
 	}
-	r := Reader{selector: cfg.Selector}
-	return Catalog{Services: spec.Load(snapshot.Files...).Services}.filter(r.selects), nil
+	return Catalog{Services: spec.Load(snapshot.Files...).Services, selector: cfg.Selector}.selected(), nil
 }
 
 // ChangedFrom narrows c to the services that base lacks or has otherwise. It also returns
@@ -33,11 +34,8 @@ func (c Catalog) ChangedFrom(base Catalog) (changed Catalog, added, removed []sp
 		}
 		return old == nil || !s.SameAs(old)
 	})
-	for _, s := range base.Services {
-		// A file with an error may still hold it.
-		if before[s.Key] != nil && !c.HasErrors() {
-			removed = append(removed, s.Key)
-		}
+	if !c.HasErrors() { // a file with an error may still hold those that are left
+		removed = slices.SortedFunc(maps.Keys(before), spec.Key.Compare)
 	}
 	return changed, added, removed
 }

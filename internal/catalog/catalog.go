@@ -86,11 +86,14 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 		},
 		selector: r.selector,
 	}
-	return all.filter(r.selects), nil
+	return all.selected(), nil
 }
 
-func (r *Reader) selects(s *spec.Service) bool {
-	return r.selector.Matches(s.Labels) || labelsUnknown(s) || mayLackTemplateLabels(s) && r.selector.MayMatch(s.Labels)
+// selected narrows c to its selector's services.
+func (c Catalog) selected() Catalog {
+	return c.filter(func(s *spec.Service) bool {
+		return c.selector.Matches(s.Labels) || labelsUnknown(s) || mayLackTemplateLabels(s) && c.selector.MayMatch(s.Labels)
+	})
 }
 
 // mayLackTemplateLabels reports whether an error may have cost a service a template, or a part of one.

@@ -32,9 +32,13 @@ func (j Job) read(ctx context.Context, pick func(catalog.Catalog, []string) (cat
 	if err != nil {
 		return all, err
 	}
-	found, err := pick(all, j.Names)
+	return j.explainUnknownName(pick(all, j.Names))
+}
+
+// explainUnknownName passes on the result of picking services by name. If that failed it prints
+// the specs' errors, since the service may be in a file that is too broken to name it.
+func (j Job) explainUnknownName(found catalog.Catalog, err error) (catalog.Catalog, error) {
 	if err != nil {
-		// The service may be in a file that is too broken to name it.
 		j.Err.Problems(errorsOf(found.Source.Problems))
 	}
 	return found, err

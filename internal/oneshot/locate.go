@@ -73,10 +73,8 @@ func (l locator) keyInSpecs(name string) (spec.Key, error) {
 	if err != nil {
 		return spec.Key{}, err
 	}
-	found, err := all.Exactly([]string{name})
+	found, err := l.explainUnknownName(all.Exactly([]string{name}))
 	if err != nil {
-		// The service may be in a file that is too broken to name it.
-		l.Err.Problems(errorsOf(found.Source.Problems))
 		return spec.Key{}, err
 	}
 	return found.Services[0].Key, nil

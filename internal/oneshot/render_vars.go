@@ -40,7 +40,7 @@ func parseVars(flags []string, found catalog.Catalog) (map[string]string, error)
 	}
 	slices.Sort(lookups)
 	// A spec with an error may have any lookup, and that error is the one to report.
-	allKnown := len(errorsOf(found.Source.Problems)) == 0 && !slices.ContainsFunc(found.Services, (*spec.Service).Invalid)
+	allKnown := !found.HasErrors() && !slices.ContainsFunc(found.Services, (*spec.Service).Invalid)
 
 	values := map[string]string{}
 	for _, flag := range flags {
