@@ -101,10 +101,4 @@ func shellWord(s string) string {
 }
 
 // joinFirstFew lists the first few items, and counts the rest.
-func joinFirstFew(items []string) string {
-	const few = 8
-	if len(items) <= few {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-}
+func joinFirstFew(items []string) string { return report.List(items, 8) }

@@ -99,10 +99,4 @@ func unfinished(fleet report.Fleet) string {
 }
 
 // list names a few, and counts the rest.
-func list(names []string) string {
-	const few = 5
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
-}
+func list(names []string) string { return report.List(names, 5) }

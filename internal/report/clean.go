@@ -35,6 +35,14 @@ func shorten(text string, limit int) string {
 	return text
 }
 
+// List returns up to limit items, and counts the rest: "a, b and 3 more".
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:limit], ", ") + " and " + strconv.Itoa(len(items)-limit) + " more"
+}
+
 // Count returns "1 service" or "2 services".
 func Count(n int, noun string) string {
 	if n != 1 {

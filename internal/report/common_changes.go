@@ -90,10 +90,3 @@ func (g commonChanges) title() string {
 
 // maxNamed is how many services a report names where the reader needs to know which.
 const maxNamed = 50
-
-func nameMany(names []string) string {
-	if len(names) <= maxNamed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
-}

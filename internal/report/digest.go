@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,11 +33,11 @@ type sharedMessage struct {
 
 // about returns "12 services: a, b, c and 9 more".
 func (m sharedMessage) about() string {
-	names := strings.Join(m.services, ", ")
+	limit := few
 	if len(m.services) > few {
-		names = fmt.Sprintf("%s and %d more", strings.Join(m.services[:3], ", "), len(m.services)-3)
+		limit = 3
 	}
-	return Count(len(m.services), "service") + ": " + names
+	return Count(len(m.services), "service") + ": " + List(m.services, limit)
 }
 
 func newDigest(f Fleet) digest {

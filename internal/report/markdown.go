@@ -33,7 +33,7 @@ func Markdown(w io.Writer, f Fleet, opts Options) error {
 	fmt.Fprintf(&doc, "### ecsreconciler plan\n\n**%s**\n\n", f.summary())
 	writeTable(&doc, f)
 	for _, l := range f.Base.lists() {
-		fmt.Fprintf(&doc, "**%s:** %s\n\n", l.title, code(nameMany(l.names())))
+		fmt.Fprintf(&doc, "**%s:** %s\n\n", l.title, code(List(l.names(), maxNamed)))
 	}
 	writeRemarks(&doc, f, d)
 
@@ -117,7 +117,7 @@ func writeRemarks(doc *strings.Builder, f Fleet, d digest) {
 // commonDetails returns the folded section of changes that several services have.
 func commonDetails(g commonChanges, p privacy) string {
 	var doc strings.Builder
-	fmt.Fprintf(&doc, "<details><summary>%s</summary>\n\n%s\n\n", g.title(), code(nameMany(g.services)))
+	fmt.Fprintf(&doc, "<details><summary>%s</summary>\n\n%s\n\n", g.title(), code(List(g.services, maxNamed)))
 	writeDiff(&doc, changeLines(g.changes, p))
 	doc.WriteString("</details>\n\n")
 	return doc.String()

@@ -21,12 +21,12 @@ func Text(w io.Writer, f Fleet, opts Options) error {
 		fmt.Fprintln(out)
 	}
 	for _, g := range d.common {
-		fmt.Fprintf(out, "%s: %s\n", opts.paint(bold, g.title()), Clean(nameMany(g.services)))
+		fmt.Fprintf(out, "%s: %s\n", opts.paint(bold, g.title()), Clean(List(g.services, maxNamed)))
 		writeLines(out, changeLines(g.changes, opts.privacy(maskSecrets)), opts)
 		fmt.Fprintln(out)
 	}
 	for _, l := range f.Base.lists() {
-		fmt.Fprintf(out, "%s: %s\n\n", opts.paint(bold, l.title), Clean(nameMany(l.names())))
+		fmt.Fprintf(out, "%s: %s\n\n", opts.paint(bold, l.title), Clean(List(l.names(), maxNamed)))
 	}
 	if len(d.quiet) > 0 && len(d.quiet) <= few {
 		for _, s := range d.quiet {
