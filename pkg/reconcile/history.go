@@ -1,0 +1,52 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/deployer"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// A History is a service's latest deployments. Its fields are those of [deployer.History]:
+//
+//	Deployments  []HistoryEntry  // newest first
+//	Warning      string          // why some may be missing, if ECS's history was denied or incomplete
+type History = deployer.History
+
+// A HistoryEntry is one deployment, by anyone. It holds no value but images. Its fields
+// are those of [deployer.HistoryEntry]:
+//
+//	Time      time.Time
+//	Revision  string           // family:number
+//	By        string           // who registered the revision
+//	Commit    string           // of its spec, if we registered it
+//	Result    string           // in_progress, succeeded, superseded, failed or rolled_back
+//	Reason    string           // why it failed
+//	Images    []taskdef.Image
+//	Previous  string           // the revision that it replaced, if that is known
+//	Paths     []string         // where the two differ
+type HistoryEntry = deployer.HistoryEntry
+
+// History reads up to limit of a service's latest deployments from ECS. The service needs no
+// spec. Nothing is cached: it takes about three calls, and one for each revision.
+func (r *Reconciler) History(ctx context.Context, key spec.Key, limit int) (History, error) {
+	opts, err := r.deployerOptions(key)
+	if err != nil {
+		return History{}, err
+	}
+	return deployer.New(opts).History(ctx, limit)
+}
+
+func (r *Reconciler) deployerOptions(key spec.Key) (deployer.Options, error) {
+	ecs := r.opts.Targets[key.Target]
+	if ecs == nil {
+		return deployer.Options{}, fmt.Errorf("there is no target %q; add it to the configuration's targets", key.Target)
+	}
+	opts := deployer.Options{Key: key, ECS: ecs, ClockOffset: func() time.Duration { return 0 }, RolloutTimeout: r.opts.Rollouts.Timeout}
+	if clock, ok := ecs.(Clock); ok {
+		opts.ClockOffset = clock.ClockOffset
+	}
+	return opts, nil
+}
