@@ -19,9 +19,9 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 	calls := awsCalls(t, "ecs")
 	maps.Copy(calls, awsCalls(t, "ssm"))
 	policyFiles := map[string][]string{
-		"observe":  {"awsssm.go", "read.go", "history.go"},
-		"enforce":  {"awsssm.go", "read.go", "history.go", "write.go"},
-		"operator": {"awsssm.go", "read.go", "history.go", "operator.go"},
+		"observe":  {"awsssm.go", "read.go", "history.go", "tasks.go"},
+		"enforce":  {"awsssm.go", "read.go", "history.go", "tasks.go", "write.go"},
+		"operator": {"awsssm.go", "read.go", "history.go", "tasks.go", "operator.go"},
 	}
 
 	unclaimed := maps.Clone(calls)
@@ -52,7 +52,7 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 
 func TestPoliciesAreNarrow(t *testing.T) {
 	// IAM has no resource type for these.
-	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices"}
+	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices", "ecs:ListTasks"}
 	// With any other, the daemon could lift a pause.
 	serviceTags := map[string][]string{
 		"enforce":  {"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"},

@@ -19,6 +19,7 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		serviceWrites    = quota{"service writes", 50, 5}
 		serviceReads     = quota{"service reads", 100, 20}
 		historyReads     = quota{"history reads", 50, 20}
+		taskReads        = quota{"task reads", 100, 20}
 		tagWrites        = quota{"tag writes", 20, 10}
 		tagReads         = quota{"tag reads", 50, 20}
 	)
@@ -47,6 +48,10 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		return decoded(func(c *Call, in describeServiceRevisionsInput) (any, error) {
 			return s.describeServiceRevisions(f, c, in)
 		}), historyReads
+	case "ListTasks":
+		return decoded(s.listTasks), taskReads
+	case "DescribeTasks":
+		return decoded(s.describeTasks), taskReads
 	case "TagResource":
 		return decoded(s.tagResource), tagWrites
 	case "UntagResource":

@@ -173,10 +173,8 @@ func (svc *service) planSuccess(t Timing, now time.Time) {
 
 func (svc *service) planFailure(t Timing, now time.Time) {
 	svc.schedule(now.Add(t.Failure/10), svc.startTasks)
-	svc.schedule(now.Add(t.Failure/2), func(at time.Time) {
-		svc.entries[0].fails = 1
-		svc.log(at, "is unable to consistently start tasks successfully.")
-	})
+	failure := svc.opts.TaskFailure
+	svc.schedule(now.Add(t.Failure/2), func(at time.Time) { svc.failTask(failure, at) })
 	if svc.spec.Breaker && !svc.spec.NoRolloutState {
 		svc.schedule(now.Add(t.Failure), svc.trip)
 	}

@@ -71,6 +71,7 @@ type cluster struct {
 	name, arn string
 	services  []*service // in order of creation, with those since deleted
 	byName    map[string]*service
+	stopped   []task // only appended to
 }
 
 type service struct {

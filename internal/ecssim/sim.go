@@ -56,6 +56,9 @@ type Options struct {
 	// a deployment starts, and must not call the Sim.
 	Healthy func(Revision) bool
 
+	// TaskFailure is how the tasks of any other revision fail.
+	TaskFailure TaskFailure
+
 	// Fault and After are the first hooks; see [Sim.SetFault] and [Sim.SetAfter].
 	Fault func(Request) Fault
 	After func(Call)

@@ -51,6 +51,13 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 	for _, reason := range reasons {
 		out.Linef("%s: %s", list(names[reason]), reason)
 	}
+	for _, s := range fleet.Services {
+		if s.State == reconcile.InSync { // such as that CI's deploy is failing
+			for _, warning := range s.Warnings {
+				out.Linef("%s: in sync, but %s", report.Name(s.Key), warning)
+			}
+		}
+	}
 	if observed > 0 {
 		out.Linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
 	}

@@ -131,12 +131,13 @@ func connect(ctx context.Context, cfg config.Config, name string, onRequest func
 	})
 }
 
-// WithParameters returns a client that also reads the SSM parameters of its account and region.
+// WithParameters returns a client that also reads the stopped tasks and SSM parameters of its account and region.
 func WithParameters(client *awsecs.Client, apiShare float64) reconcile.ECS {
 	return struct {
 		*awsecs.Client
+		reconcile.TaskReader
 		reconcile.ParameterReader
-	}{client, awsssm.New(client.Session(), apiShare)}
+	}{client, client.Tasks(), awsssm.New(client.Session(), apiShare)}
 }
 
 // failingClient stands in for a client that could not be made. Every pass begins

@@ -83,7 +83,9 @@ func TestAliasesDocumentEveryField(t *testing.T) {
 		"Service": reflect.TypeFor[reconcile.Service](), "Deployment": reflect.TypeFor[reconcile.Deployment](),
 		"Reference": reflect.TypeFor[reconcile.Reference](), "Revision": reflect.TypeFor[reconcile.Revision](),
 		"Parameter": reflect.TypeFor[reconcile.Parameter](), "Record": reflect.TypeFor[reconcile.Record](), "Image": reflect.TypeFor[reconcile.Image](),
-		"Event": reflect.TypeFor[reconcile.Event](), "EventDetails": reflect.TypeFor[reconcile.EventDetails](),
+		"StoppedTask": reflect.TypeFor[reconcile.StoppedTask](), "StoppedContainer": reflect.TypeFor[reconcile.StoppedContainer](),
+		"FailureEvent": reflect.TypeFor[reconcile.FailureEvent](),
+		"Event":        reflect.TypeFor[reconcile.Event](), "EventDetails": reflect.TypeFor[reconcile.EventDetails](),
 		"State": reflect.TypeFor[reconcile.State](), "Code": reflect.TypeFor[reconcile.Code](), "EventKind": reflect.TypeFor[reconcile.EventKind](),
 	}
 	inspect(t, "*.go", func(node ast.Node) {

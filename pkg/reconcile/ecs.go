@@ -103,6 +103,8 @@ var (
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference
 //	Tags                map[string]string
+//	PlacementFailure    FailureEvent       // the latest that says that a task could not be placed
+//	DeploymentFailure   FailureEvent       // the latest that says that a deployment failed
 type Service = ecsapi.Service
 
 // Deployment is one entry of a service's deployments. Another Revision under a known
@@ -111,7 +113,7 @@ type Service = ecsapi.Service
 //	ID, Revision          string
 //	State                 string     // IN_PROGRESS, COMPLETED or FAILED; some services have none
 //	Reason                string
-//	Running               int
+//	Running, FailedTasks  int
 //	CreatedAt, UpdatedAt  time.Time
 type Deployment = ecsapi.Deployment
 

@@ -64,12 +64,15 @@ locals {
     "arn:${data.aws_partition.current.partition}:ecs:${region}:${data.aws_caller_identity.current.account_id}"
   ]
   services   = setproduct(local.prefixes, distinct(var.services))
+  clusters   = setproduct(local.prefixes, distinct([for s in var.services : strcontains(s, "/") ? split("/", s)[0] : "*"]))
   families   = setproduct(local.prefixes, distinct(var.task_families))
   parameters = setproduct(local.prefixes, distinct(var.parameters))
 
   policy = jsondecode(templatefile("${path.module}/${var.access}.json.tftpl", {
     services          = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
     service_revisions = jsonencode([for s in local.services : "${s[0]}:service-revision/${s[1]}/*"])
+    clusters          = jsonencode([for c in local.clusters : "${c[0]}:cluster/${c[1]}"])
+    tasks             = jsonencode([for c in local.clusters : "${c[0]}:task/${c[1]}/*"])
     task_definitions  = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
     parameters        = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
     roles             = jsonencode(var.pass_role_arns)

@@ -1,8 +1,8 @@
 // Package awsecs is the only code that calls Amazon ECS. Every call goes through
 // [awscall], for quotas, deadlines, retries and errors.
 //
-// The files follow the IAM policies, and a test holds them to it: read.go and
-// history.go need the observe policy, write.go enforce, and operator.go operator.
+// The files follow the IAM policies, and a test holds them to it: read.go, history.go
+// and tasks.go need the observe policy, write.go enforce, and operator.go operator.
 package awsecs
 
 import (

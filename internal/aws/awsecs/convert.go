@@ -35,6 +35,8 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 		}
 	}
 	s.Deployments = deploymentsOf(in, s.Controller)
+	s.PlacementFailure = latestFailure(in.Events, " a task", placementFailure)
+	s.DeploymentFailure = latestFailure(in.Events, "deployment failed", deploymentFailure)
 	return s
 }
 
@@ -51,7 +53,7 @@ func deploymentsOf(in *types.Service, controller string) []reconcile.Deployment 
 	for _, d := range in.Deployments {
 		deployment := reconcile.Deployment{
 			ID: text(d.Id), Revision: text(d.TaskDefinition), State: strings.Clone(string(d.RolloutState)), Reason: text(d.RolloutStateReason),
-			Running: int(d.RunningCount), CreatedAt: aws.ToTime(d.CreatedAt), UpdatedAt: aws.ToTime(d.UpdatedAt),
+			Running: int(d.RunningCount), FailedTasks: int(d.FailedTasks), CreatedAt: aws.ToTime(d.CreatedAt), UpdatedAt: aws.ToTime(d.UpdatedAt),
 		}
 		switch text(d.Status) {
 		case "PRIMARY":

@@ -36,6 +36,8 @@ type Service struct {
 	Deployments []Deployment
 	References  []Reference
 	Tags        map[string]string
+	// These are the latest events that say that a task could not be placed, and that a deployment failed.
+	PlacementFailure, DeploymentFailure FailureEvent
 }
 
 // Deployment is one entry of a service's deployments.
@@ -45,7 +47,7 @@ type Deployment struct {
 	ID, Revision string
 	// State is IN_PROGRESS, COMPLETED or FAILED. Some services have none.
 	State, Reason        string
-	Running              int
+	Running, FailedTasks int
 	CreatedAt, UpdatedAt time.Time
 }
 

@@ -69,7 +69,7 @@ func (p *pass) reportRolloutResult(h history.History) {
 	case history.Succeeded:
 		p.report(status.EventRolloutSucceeded, rollout.details, "rolled out "+name)
 	case history.Failed:
-		p.report(status.EventRolloutFailed, rollout.details, fmt.Sprintf("the rollout of %s failed: %s", name, p.facts.quote(h[i].Reason)))
+		p.report(status.EventRolloutFailed, rollout.details, fmt.Sprintf("the rollout of %s failed: %s", name, p.facts.whyItFailed(h[i])))
 	case history.Superseded:
 		p.report(status.EventRolloutSuperseded, rollout.details, fmt.Sprintf("the rollout of %s was superseded", name))
 	}

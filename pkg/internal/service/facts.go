@@ -66,6 +66,8 @@ type serviceFacts struct {
 	refusals       map[string]refusal
 	// records are memory's, together with what the service's tags say.
 	records records
+	// cause is nil unless a deployment has been seen to lose tasks, or to fail.
+	cause *knownCause
 	// lastInSync is the last deployment when the service was last seen in sync.
 	lastInSync history.Key
 	// inSyncAt is when it was last seen in sync and steady.

@@ -38,6 +38,7 @@ type Memory struct {
 
 	// The facts of the same names describe these.
 	abandoned          string
+	cause              *knownCause
 	records            records
 	serviceTagsRefused bool
 	lastInSync         history.Key

@@ -116,7 +116,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 		return d, nil
 	}
 	p.memory.endPass(p.facts, d)
-	p.result.Live = p.facts.describeLive()
+	p.result.Live = p.facts.describeLive(d.verdict)
 	return d, nil
 }
 
@@ -162,6 +162,9 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 		d, need := decide(p.facts)
 		for need != nil && p.memory.supply(p.facts, *need) {
 			d, need = decide(p.facts)
+		}
+		if need == nil && p.readCause(ctx, d.action) {
+			continue
 		}
 		if need == nil {
 			p.reportRolloutResult(p.facts.knownHistory)

@@ -116,7 +116,7 @@ func (p *pass) next(d decision) Next {
 }
 
 // describeLive returns nil if the live revision is gone, or the spec is invalid.
-func (f *serviceFacts) describeLive() *Live {
+func (f *serviceFacts) describeLive(v status.Verdict) *Live {
 	live := f.liveIfRead()
 	if live == nil || f.Spec.Invalid() {
 		return nil
@@ -128,6 +128,6 @@ func (f *serviceFacts) describeLive() *Live {
 	}
 	return &Live{
 		Revision: live.Name(), RegisteredBy: live.RegisteredBy, Family: live.Family, Images: live.Images, Attributes: live.Attributes,
-		Changes: live.Changes(), Problems: problems, Warnings: facts{f, live}.warnings(), CheckedAt: f.localNow,
+		Changes: live.Changes(), Problems: problems, Warnings: facts{f, live}.warnings(v), CheckedAt: f.localNow,
 	}
 }

@@ -25,7 +25,8 @@ func followRollout(f facts) (status.Verdict, *need) {
 	case d.Outcome == history.InProgress && primary.Revision != d.Revision:
 		return status.Because(status.DeploymentNotListed, "ECS does not list our deployment of %s just now; nothing is written until it or its history does", name), nil
 	case d.Outcome == history.InProgress:
-		return status.Because(status.RolloutInProgress, "%s is rolling out, with %d of %s running", name, primary.Running, status.Count(f.service.DesiredCount, "task")), nil
+		return status.Because(status.RolloutInProgress, "%s is rolling out, with %d of %s running%s",
+			name, primary.Running, status.Count(f.service.DesiredCount, "task"), f.causeOf(d.ID, d.Revision)), nil
 	case d.Outcome == history.Failed && primary.Revision == d.Revision && !f.Retry:
 		return f.failedDeployment(*d), nil
 	}
@@ -43,7 +44,7 @@ func (f facts) failedDeployment(d history.Deployment) status.Verdict {
 	case d.Stalled:
 		code = status.RolloutStalled
 	}
-	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, f.quote(d.Reason), f.name())
+	return status.Because(code, "%s %s (%s); "+retryAdvice, ecsapi.RevisionName(d.Revision), what, f.whyItFailed(d), f.name())
 }
 
 // staleRead holds a change while ECS's answers disagree.

@@ -48,6 +48,7 @@ type Target struct {
 	revisions                        *revision.Client
 	parameters                       *lookup.Cache
 	warnNoHistory, warnNoServiceTags sync.Once
+	warnNoStoppedTasks               sync.Once
 }
 
 // NewTarget returns a Target.
