@@ -31,6 +31,8 @@ type Deployment struct {
 	ID        string
 	Revision  string // ARN
 	CreatedAt time.Time
+	// FinishedAt is zero unless it has succeeded. Without ECS's record of it, it can be too late.
+	FinishedAt time.Time
 	// Reason is why it failed, in ECS's words if it gave any.
 	Reason  string
 	Outcome Outcome

@@ -111,5 +111,5 @@ func (d *Deployment) addObservation(observed Deployment) {
 	if (d.Outcome == InProgress || d.Outcome == Superseded) && observed.Outcome != InProgress {
 		d.Outcome, d.Reason, d.Stalled = observed.Outcome, observed.Reason, observed.Stalled
 	}
-	d.Reason = cmp.Or(d.Reason, observed.Reason)
+	d.Reason, d.FinishedAt = cmp.Or(d.Reason, observed.Reason), cmp.Or(d.FinishedAt, observed.FinishedAt)
 }

@@ -43,6 +43,7 @@ func (h History) withDescription(s LiveService, now time.Time, timeout time.Dura
 }
 
 func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now time.Time, timeout time.Duration) {
+	defer d.noteFinish(listed, d.lastSeen)
 	d.lastSeen = now
 	isPrimary := listed.ID == s.Primary().ID
 	if isPrimary {
@@ -79,3 +80,18 @@ func (d *Deployment) setOutcome(outcome Outcome, reason string) {
 }
 
 func (d *Deployment) setStalled(reason string) { d.Outcome, d.Reason, d.Stalled = Failed, reason, true }
+
+// maxDuration is the longest that ECS lets a deployment take.
+const maxDuration = 30 * 24 * time.Hour
+
+// noteFinish goes by UpdatedAt when a deployment is first seen to have succeeded, since scaling
+// moves that on later. It had not succeeded when it was seen before, if it was.
+func (d *Deployment) noteFinish(listed ecsapi.Deployment, seenBefore time.Time) {
+	if d.Outcome != Succeeded || !d.FinishedAt.IsZero() {
+		return
+	}
+	d.FinishedAt = later(later(d.CreatedAt, seenBefore), listed.UpdatedAt)
+	if latest := d.CreatedAt.Add(maxDuration); d.FinishedAt.After(latest) {
+		d.FinishedAt = latest
+	}
+}

@@ -35,7 +35,7 @@ func fromRecord(r ecsapi.Record, s LiveService, timeout time.Duration) Deploymen
 	d := Deployment{Revision: r.Revision, CreatedAt: r.CreatedAt, Reason: r.Reason, lastSeen: later(r.CreatedAt, r.FinishedAt), inECSHistory: true}
 	switch {
 	case r.Status == "SUCCESSFUL":
-		d.Outcome = Succeeded
+		d.Outcome, d.FinishedAt = Succeeded, r.FinishedAt
 	case strings.HasPrefix(r.Status, "ROLLBACK"):
 		d.Outcome, d.rollingBack = Failed, r.Status == "ROLLBACK_REQUESTED" || r.Status == "ROLLBACK_IN_PROGRESS"
 	case !strings.HasPrefix(r.Status, "STOP"):

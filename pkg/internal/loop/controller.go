@@ -1,6 +1,9 @@
 package loop
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Key names one thing to reconcile.
 type Key struct {
@@ -33,6 +36,8 @@ type Pass func(context.Context) Result
 // A Result says when a key's next pass should be.
 type Result struct {
 	Requeue Requeue
+	// At is for [AtTime].
+	At time.Time
 	// Acted says that the pass changed something, so polls are frequent for a while.
 	Acted bool
 	// Urgent has the retry after a [Backoff] go ahead of sweeps, as a poll does.
@@ -47,4 +52,5 @@ const (
 	NextSweep Requeue = iota // there is nothing to wait for
 	Poll                     // something is under way: in a few seconds
 	Backoff                  // the pass failed: after a delay that doubles each time
+	AtTime                   // something ends at a known time: within a second after that
 )

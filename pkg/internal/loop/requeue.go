@@ -18,6 +18,8 @@ func (l *Loop) requeue(it *item, result Result, now time.Time) {
 		return
 	case Poll:
 		it.due, it.dueIn = l.nextPoll(it, now), urgent
+	case AtTime: // rounded up, so that keys share batches
+		it.due, it.dueIn = result.At.Truncate(quickPoll).Add(quickPoll), urgent
 	case Backoff:
 		if it.due, it.dueIn = l.nextRetry(it, now), routine; result.Urgent {
 			it.dueIn = urgent
