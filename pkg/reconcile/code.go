@@ -75,6 +75,8 @@ const (
 	CodeWaitingForRollback   Code = status.WaitingForRollback   // ECS is rolling the service back
 	CodeWaitingForDeployment Code = status.WaitingForDeployment // someone else's deployment is under way
 	CodeHeldByHalt           Code = status.HeldByHalt           // too many of our rollouts have failed
+	CodeHeldByWave           Code = status.HeldByWave           // an earlier wave has yet to run a like change, or to soak it
+	CodeHeldByWindow         Code = status.HeldByWindow         // its wave is outside its windows
 	CodeHeldUntilCompared    Code = status.HeldUntilCompared    // another service has yet to be read, and may have failed
 	CodeHeldByLimit          Code = status.HeldByLimit          // as many rollouts as are allowed are running
 	CodeHeldUntilLast        Code = status.HeldUntilLast        // this service runs the reconciler, so it goes last
@@ -85,5 +87,6 @@ const (
 	CodeRestoringDeploy Code = status.RestoringDeploy // a deploy that we overwrote is being put back
 	CodeTagsDiffer      Code = status.TagsDiffer      // only declared tags differ
 	CodeObserveMode     Code = status.ObserveMode     // the spec differs, and the mode is observe
+	CodeManualMode      Code = status.ManualMode      // the spec differs, and is rolled out only when a person names it
 	CodeChangePending   Code = status.ChangePending   // the spec differs, and nothing stands in its way
 )

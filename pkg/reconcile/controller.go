@@ -17,6 +17,8 @@ func (r *Reconciler) loopKey(key spec.Key) loop.Key {
 	return loop.Key{Controller: serviceController{r}, Target: key.Target, Group: key.Cluster, Name: key.Name}
 }
 
+func (r *Reconciler) loopKeyOf(e *entry) loop.Key { return r.loopKey(e.spec.Key) }
+
 func specKey(key loop.Key) spec.Key {
 	return spec.Key{Target: key.Target, Cluster: key.Group, Name: key.Name}
 }
@@ -61,9 +63,14 @@ func (c serviceController) Prepare(ctx context.Context, requests []loop.Request)
 func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
 	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow}
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
-		Spec: e.spec, Commit: c.commit, FetchedAt: c.fetchedAt, Retry: e.retryPending,
-		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Planning: c.run.command == commandPlan,
+		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, Retry: e.retryPending && !e.readOnly,
+		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named,
+		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly,
+		ReportsProgress: c.opts.HaltScope == HaltChange, LookupsSince: p.budget.LookupsSince(),
 	}}
+	if c.holdsLaterWaves(e) {
+		p.job.ReportsProgress, p.job.Soak = true, c.waves[e.wave].Soak
+	}
 	return p
 }
 
@@ -78,15 +85,16 @@ func (c serviceController) endPass(p *startedPass, result service.Result) loop.R
 	if result.Answered { // perhaps to a call of its own, after the batch's failed
 		c.targetAnswered(p.job.Spec.Key.Target)
 	}
-	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Compared: result.Compared, Failed: result.CountsForHalt}
+	outcome := budget.Outcome{Err: result.Err, RollingOut: result.RollingOut, Compared: result.Compared, Failed: result.CountsForHalt, Progress: result.Progress}
 	if result.Err != nil && !result.Interrupted() {
 		outcome.ErrorsInARow = p.errorsInARow + 1
 		outcome.GaveUp = p.run.givesUp(result.Err, outcome.ErrorsInARow)
 	}
 	c.record(p, result, outcome.GaveUp)
 	hasSlot := p.budget.End(outcome)
+	requeue, at := p.run.requeue(result, outcome.GaveUp)
 	// Others may be waiting for that slot, so a retry of its service does not queue behind a sweep.
-	return loop.Result{Requeue: p.run.requeue(result, outcome.GaveUp), Acted: len(result.Events) > 0, Urgent: hasSlot}
+	return loop.Result{Requeue: requeue, At: at, Acted: len(result.Events) > 0, Urgent: hasSlot}
 }
 
 // record keeps a pass's result, and announces a change of state.
@@ -99,10 +107,16 @@ func (c serviceController) record(p *startedPass, result service.Result, gaveUp 
 		c.targets[key.Target].StopManaging(key)
 	}
 	c.stats.count(result.Events)
-	after := p.entry.status()
+	after := c.status(p.entry)
 	c.mu.Unlock()
 
-	if after.Code != before.Code || after.Reason != before.Reason {
+	changed := after.Code != before.Code || after.Reason != before.Reason
+	if p.job.Quiet {
+		// It has no status, so only the log can say why it holds the later waves.
+		if changed && (after.State == Error || after.State == Invalid) {
+			logStateChange(c.opts.Logger, before.State(), after, p.job.Commit)
+		}
+	} else if changed {
 		// Plan and Apply return the statuses, and their caller would show them twice.
 		if p.run.command == commandRun {
 			logStateChange(c.opts.Logger, before.State(), after, p.job.Commit)

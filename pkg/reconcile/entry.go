@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,11 +18,14 @@ const keptActions = 10
 // would take megabytes, and only listeners need them.
 var noDetails = new(EventDetails)
 
-// An entry is one managed service. The Reconciler's lock guards all but its memory,
+// An entry is one service. The Reconciler's lock guards all but its memory,
 // which belongs to the pass that is running.
 type entry struct {
 	spec   *spec.Service
 	memory *service.Memory
+	// wave is an index into the Reconciler's. readOnly says that it is among [Specs.EarlierWaves].
+	wave     int
+	readOnly bool
 	// retryPending says that [ApplyOptions.Retry] has not been used up.
 	retryPending bool
 
@@ -32,6 +36,8 @@ type entry struct {
 	live           *service.Live
 	next           service.Next
 	pendingRollout *budget.RolloutRequest
+	hold           *budget.Hold
+	soakUntil      time.Time
 	// decidedFor is the spec that the verdict is about, as it was set.
 	decidedFor *spec.Service
 	// gaveUp says that Apply does not wait for the error to pass.
@@ -46,7 +52,11 @@ type entry struct {
 }
 
 // checked reports whether the service has a status.
-func (e *entry) checked() bool { return !e.verdict.IsZero() }
+func (e *entry) checked() bool { return !e.verdict.IsZero() && !e.readOnly }
+
+func (e *entry) member() budget.Member {
+	return budget.Member{Spec: e.spec, Wave: e.wave, ReadOnly: e.readOnly}
+}
 
 // record takes in the result of a pass.
 func (e *entry) record(in service.Input, result service.Result) {
@@ -55,12 +65,13 @@ func (e *entry) record(in service.Input, result service.Result) {
 	if len(result.Events) > 0 {
 		e.addActions(result.Events)
 	}
-	e.checkedSpec, e.mode = result.Spec, spec.Enforce
+	e.checkedSpec, e.mode = result.Spec, cmp.Or(in.Spec.Mode, spec.Enforce)
 	if in.ObserveOnly {
 		e.mode = spec.Observe
 	}
 	if !result.Interrupted() {
-		e.verdict, e.decidedFor = result.Verdict, in.Spec
+		e.verdict, e.decidedFor, e.hold = result.Verdict, in.Spec, result.Hold
+		_, e.soakUntil = result.Progress.SoakEnds()
 	}
 
 	switch {
@@ -94,11 +105,17 @@ func (e *entry) setLive(live *service.Live) {
 }
 
 // status is the one function that makes a [Status]. The service must have had a pass.
-func (e *entry) status() Status {
+func (r *Reconciler) status(e *entry) Status {
 	s := Status{
 		Key: e.checkedSpec.Key, Labels: e.checkedSpec.Labels, Mode: e.mode, Position: e.checkedSpec.Position,
 		State: e.verdict.State(), Code: e.verdict.Code, Reason: e.verdict.Reason, Problems: e.checkedSpec.Problems,
 		DriftSince: e.driftSince, CheckedAt: e.checkedAt, ImageDeploys: e.imageDeploys, Actions: e.actions, Outdated: e.decidedFor != e.spec,
+	}
+	if len(r.opts.Waves) > 0 {
+		s.Wave, s.WaveNumber, s.SoakUntil = r.waves[e.wave].Name, e.wave+1, e.soakUntil
+	}
+	if e.hold != nil && e.hold.Verdict == e.verdict {
+		s.HeldUntil, s.EarlierWaveStuck = e.hold.Until, e.hold.Stuck
 	}
 	if live := e.live; live != nil {
 		s.Revision, s.Images, s.Attributes = live.Revision, live.Images, live.Attributes

@@ -18,6 +18,13 @@ type Options struct {
 	// Interval is how often Run checks every service. The default is 30 seconds.
 	Interval time.Duration
 	Rollouts Rollouts
+	// Waves are in order. The services that none includes are in a last one.
+	Waves []Wave
+	// HaltScope is [HaltAll] by default.
+	HaltScope HaltScope
+	// Named says that a person has named the services. They then roll out outside their
+	// windows, in manual mode, and whatever [Specs.SourceError] says.
+	Named bool
 	// IsSelf recognizes the service that runs this process, which is updated last.
 	// It is called for one service at a time.
 	IsSelf func(*Service) bool
@@ -44,6 +51,12 @@ type Rollouts struct {
 type Specs struct {
 	// Services has each key once. One that has not changed should be the same pointer.
 	Services []*spec.Service
+	// EarlierWaves are services that another process manages, and that may hold some of these.
+	// They are only read, have no status, and never count towards a halt.
+	EarlierWaves []*spec.Service
+	// SourceError describes an error that belongs to no service, if there is one. It may
+	// hide a service of the first wave, so it holds all the others.
+	SourceError string
 	// Commit goes into logs and into the tags of the revisions that we register.
 	Commit string
 	// FetchedAt is when the fetch began.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ import (
 // other but not overlap. The other methods may be called at any time.
 type Reconciler struct {
 	opts      Options
+	waves     []Wave
 	loop      *loop.Loop
 	listeners listenerQueue
 	isSelfMu  sync.Mutex
@@ -23,18 +25,19 @@ type Reconciler struct {
 	// mu comes before the budget's lock, and that before the loop's.
 	mu sync.Mutex
 	// targets also has one, with no client, for each name that only specs know.
-	targets   map[string]*service.Target
-	entries   map[spec.Key]*entry
-	sorted    []*entry
-	commit    string
-	fetchedAt time.Time
-	run       *run // nil unless Plan, Apply or Run is running
-	stats     Stats
+	targets map[string]*service.Target
+	entries map[spec.Key]*entry
+	sorted  []*entry
+	// specs are the last that were set, and lastWaveInUse is the last wave that has one of them.
+	specs         Specs
+	lastWaveInUse int
+	run           *run // nil unless Plan, Apply or Run is running
+	stats         Stats
 }
 
 // New returns a Reconciler that manages nothing yet.
 func New(opts Options) *Reconciler {
-	r := &Reconciler{opts: opts.withDefaults(), targets: map[string]*service.Target{}}
+	r := &Reconciler{opts: opts.withDefaults(), waves: opts.allWaves(), targets: map[string]*service.Target{}}
 	r.listeners.logger = r.opts.Logger
 	r.loop = loop.New(loop.Options{
 		Targets: slices.Collect(maps.Keys(opts.Targets)), Interval: r.opts.Interval, BatchSize: BatchSize,
@@ -74,41 +77,48 @@ func (r *Reconciler) isSelf(s *Service) bool {
 func (r *Reconciler) SetSpecs(specs Specs) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.commit, r.fetchedAt = specs.Commit, specs.FetchedAt
-	if slices.EqualFunc(r.sorted, specs.Services, func(e *entry, s *spec.Service) bool { return e.spec == s }) {
+	before := r.specs
+	if r.specs = specs; r.opts.Named {
+		r.specs.SourceError = ""
+	}
+	r.specs.Services, r.specs.EarlierWaves = slices.Clone(specs.Services), slices.Clone(specs.EarlierWaves)
+	if slices.Equal(before.Services, specs.Services) && slices.Equal(before.EarlierWaves, specs.EarlierWaves) && before.SourceError == r.specs.SourceError {
 		return
 	}
 
-	changed, removed := r.replaceEntries(specs.Services)
-	r.loop.SetKeys(mapSlice(r.sorted, func(e *entry) loop.Key { return r.loopKey(e.spec.Key) }))
-	r.loop.EnqueueChanged(mapSlice(changed, func(s *spec.Service) loop.Key { return r.loopKey(s.Key) })...)
+	changed, removed := r.replaceEntries()
+	r.loop.SetKeys(mapSlice(r.sorted, r.loopKeyOf))
+	r.loop.EnqueueChanged(mapSlice(changed, r.loopKeyOf)...)
 	if r.run != nil {
-		r.run.budget.Update(changed, removed)
+		r.run.budget.Update(mapSlice(changed, (*entry).member), removed, r.specs.SourceError)
 	}
 }
 
-// replaceEntries keeps the entry of each service that stays. It returns the specs that
-// are new or changed, sorted by key.
-func (r *Reconciler) replaceEntries(services []*spec.Service) (changed []*spec.Service, removed []spec.Key) {
+// replaceEntries keeps the entry of each service that stays. It returns those whose specs
+// are new or changed, sorted by wave and then by key.
+func (r *Reconciler) replaceEntries() (changed []*entry, removed []spec.Key) {
 	before := r.entries
-	r.entries, r.sorted = make(map[spec.Key]*entry, len(services)), make([]*entry, 0, len(services))
-	for _, s := range slices.SortedFunc(slices.Values(services), func(a, b *spec.Service) int { return a.Key.Compare(b.Key) }) {
+	r.entries, r.lastWaveInUse = make(map[spec.Key]*entry, len(before)), 0
+	r.sorted = make([]*entry, 0, len(r.specs.Services)+len(r.specs.EarlierWaves))
+	for i, s := range slices.Concat(r.specs.Services, r.specs.EarlierWaves) {
 		if r.targets[s.Key.Target] == nil {
 			r.targets[s.Key.Target] = r.newTarget(nil)
 		}
-		e := before[s.Key]
+		e, readOnly := before[s.Key], i >= len(r.specs.Services)
 		if e == nil {
 			e = &entry{memory: r.targets[s.Key.Target].NewMemory(s.Key)}
 		}
-		if e.spec != s {
-			e.spec, changed = s, append(changed, s)
+		if e.spec != s || e.readOnly != readOnly {
+			e.spec, e.wave, e.readOnly, changed = s, r.waveOf(s), readOnly, append(changed, e)
 		}
-		r.entries[s.Key], r.sorted = e, append(r.sorted, e)
+		r.entries[s.Key], r.sorted, r.lastWaveInUse = e, append(r.sorted, e), max(r.lastWaveInUse, e.wave)
 		delete(before, s.Key)
 	}
 	for key := range before {
 		r.targets[key.Target].StopManaging(key)
 	}
+	slices.SortFunc(r.sorted, func(a, b *entry) int { return a.spec.Key.Compare(b.spec.Key) })
+	slices.SortFunc(changed, func(a, b *entry) int { return cmp.Or(a.wave-b.wave, a.spec.Key.Compare(b.spec.Key)) })
 	return changed, slices.Collect(maps.Keys(before))
 }
 
@@ -119,7 +129,7 @@ func (r *Reconciler) Plan(ctx context.Context) ([]Status, error) {
 	if err := r.loop.RunUntil(ctx, func([]loop.Key) bool { return true }); err != nil {
 		return nil, err
 	}
-	r.showHalt(run)
+	r.showLastingHolds(run)
 	return r.Statuses(), nil
 }
 
@@ -129,7 +139,7 @@ func (r *Reconciler) Apply(ctx context.Context, opts ApplyOptions) ([]Status, er
 	run := r.startRun(commandApply, opts)
 	defer r.endRun()
 	err := r.loop.RunUntil(ctx, r.applyIsDone)
-	r.showHalt(run)
+	r.showLastingHolds(run)
 	return r.Statuses(), err
 }
 
@@ -158,7 +168,7 @@ func (r *Reconciler) Statuses() []Status {
 	statuses := make([]Status, 0, len(r.sorted))
 	for _, e := range r.sorted {
 		if e.checked() {
-			statuses = append(statuses, e.status())
+			statuses = append(statuses, r.status(e))
 		}
 	}
 	return statuses
@@ -169,7 +179,7 @@ func (r *Reconciler) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stats := r.stats
-	stats.Services, stats.Heartbeat = len(r.sorted), r.loop.Heartbeat()
+	stats.Services, stats.Heartbeat = len(r.specs.Services), r.loop.Heartbeat()
 	for _, e := range r.sorted {
 		if e.checked() {
 			stats.Checked++

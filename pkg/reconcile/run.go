@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -37,14 +38,18 @@ func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
 	defer r.mu.Unlock()
 	limits := r.opts.Rollouts
 	r.run = &run{c, opts, budget.New(budget.Options{
-		Limits:          budget.Limits{MaxConcurrent: limits.MaxConcurrent, HaltAfterFailures: limits.HaltAfterFailures, Timeout: limits.Timeout},
-		OnSlot:          func(key spec.Key) { r.loop.EnqueueUrgent(r.loopKey(key)) },
-		OnWritesAllowed: func(keys []spec.Key) { r.loop.EnqueueChanged(mapSlice(keys, r.loopKey)...) },
+		Limits: budget.Limits{
+			MaxConcurrent: limits.MaxConcurrent, Timeout: limits.Timeout,
+			HaltAfterFailures: limits.HaltAfterFailures, HaltOnlyLikeChanges: r.opts.HaltScope == HaltChange,
+		},
+		Waves:       mapSlice(r.waves, r.budgetWave),
+		OnSlot:      func(key spec.Key) { r.loop.EnqueueUrgent(r.loopKey(key)) },
+		OnPassesDue: func(keys []spec.Key) { r.loop.EnqueueChanged(mapSlice(keys, r.loopKey)...) },
 		OnUnreadable: func(names []string) {
 			r.opts.Logger.Warn("rollouts go on without "+status.List(names)+", which could not be read; a failure there does not count towards a halt", zap.Duration("waited", limits.Timeout))
 		},
 	})}
-	r.run.budget.Update(mapSlice(r.sorted, func(e *entry) *spec.Service { return e.spec }), nil)
+	r.run.budget.Update(mapSlice(r.sorted, (*entry).member), nil, r.specs.SourceError)
 	for _, e := range r.sorted {
 		e.retryPending = opts.Retry
 	}
@@ -68,17 +73,20 @@ func (run *run) givesUp(err error, errorsInARow int) bool {
 }
 
 // requeue returns how soon a service has its next pass.
-func (run *run) requeue(result service.Result, gaveUp bool) loop.Requeue {
+func (run *run) requeue(result service.Result, gaveUp bool) (_ loop.Requeue, at time.Time) {
 	switch {
 	// Other services may come to wait for one that has not been compared.
 	case run.command == commandPlan, gaveUp && result.Compared, result.Interrupted():
-		return loop.NextSweep
+		return loop.NextSweep, at
 	case result.Err != nil:
-		return loop.Backoff
+		return loop.Backoff, at
+	case result.Next == service.Soak:
+		at, _ = result.Progress.SoakEnds()
+		return loop.AtTime, at
 	case result.Next != service.Nothing:
-		return loop.Poll
+		return loop.Poll, at
 	default:
-		return loop.NextSweep
+		return loop.NextSweep, at
 	}
 }
 
@@ -88,29 +96,34 @@ func (r *Reconciler) applyIsDone(requeued []loop.Key) bool {
 	defer r.mu.Unlock()
 	// A rollout is followed even with NoWait while another service is waiting for its slot.
 	follows := !r.run.NoWait || r.run.budget.AnyWaiting()
-	return !slices.ContainsFunc(requeued, func(key loop.Key) bool {
+	forLaterWaves := false
+	busy := slices.ContainsFunc(requeued, func(key loop.Key) bool {
 		switch e := r.entries[specKey(key)]; {
 		case e == nil:
 			return false
 		case e.gaveUp:
 			return r.run.budget.IsWaitedFor(e.spec.Key)
+		case e.verdict.State() != Error && (e.readOnly || e.next == service.FollowChange || e.next == service.Soak):
+			forLaterWaves = true
+			return false
 		default:
 			return follows || e.next != service.FollowRollout
 		}
 	})
+	return !busy && (!forLaterWaves || !r.run.budget.AnyWaitingForWave())
 }
 
-// showHalt has the result of a plan or an apply show which rollouts a halt holds. That is
-// known only at the end, and a service's last pass may have come long before.
-func (r *Reconciler) showHalt(run *run) {
+// showLastingHolds has the result of a plan or an apply show which rollouts a halt, a wave or a
+// window holds. That is known only at the end, and a service's last pass may have come long before.
+func (r *Reconciler) showLastingHolds(run *run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, e := range r.sorted {
 		if e.pendingRollout == nil {
 			continue
 		}
-		if hold := run.budget.Halted(e.spec.Key, *e.pendingRollout); hold != nil {
-			e.verdict = hold.Verdict
+		if hold := run.budget.LastingHold(e.spec.Key, *e.pendingRollout); hold != nil {
+			e.verdict, e.hold = hold.Verdict, hold
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (r *Reconciler) findSharedFamilies(target string) {
 			continue
 		}
 		isNew := e.sharesFamilyWith == "" && sharesWith[e] != ""
-		if e.sharesFamilyWith = sharesWith[e]; isNew && r.run.command == commandRun {
+		if e.sharesFamilyWith = sharesWith[e]; isNew && !e.readOnly && r.run.command == commandRun {
 			r.opts.Logger.Warn(e.sharedFamilyWarning(), status.KeyFields(e.spec.Key)...)
 		}
 	}

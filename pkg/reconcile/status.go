@@ -42,6 +42,12 @@ type Status struct {
 	Mode     spec.Mode
 	Position spec.Position
 
+	// Wave is the name of its wave, and WaveNumber is 1 for the first. Both are zero without [Options.Waves].
+	Wave       string
+	WaveNumber int
+	// SoakUntil is when its latest change has soaked, if later waves may be waiting for that.
+	SoakUntil time.Time
+
 	// Outdated says that the spec has changed since that pass, and the next is still to end.
 	Outdated bool
 
@@ -50,6 +56,10 @@ type Status struct {
 	Code Code
 	// Reason says the same for people, and what to do. Its wording may change.
 	Reason string
+	// HeldUntil is the end of the soak, or the start of the window, that it is waiting for.
+	HeldUntil time.Time
+	// EarlierWaveStuck says that an earlier wave holds it, and will not go on without a person.
+	EarlierWaveStuck bool
 	// Problems are the spec's errors and warnings.
 	Problems []spec.Problem
 	// Warnings are about the live service, such as a circuit breaker that is off.

@@ -141,13 +141,17 @@ func (w *world) write(name, text string) {
 func (w *world) fetch(r *reconcile.Reconciler) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if !w.gitDown || r != w.daemon {
+		r.SetSpecs(reconcile.Specs{Services: w.load(), Commit: "abc123", FetchedAt: time.Now()})
+	}
+}
+
+func (w *world) load() []*spec.Service {
 	var files []spec.File
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		files = append(files, spec.File{Name: name + ".yaml", Data: []byte(w.files[name])})
 	}
-	if !w.gitDown || r != w.daemon {
-		r.SetSpecs(reconcile.Specs{Services: w.loader.Load(files).Services, Commit: "abc123", FetchedAt: time.Now()})
-	}
+	return w.loader.Load(files).Services
 }
 
 func (w *world) fresh() *reconcile.Reconciler {

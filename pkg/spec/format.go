@@ -36,7 +36,7 @@ var (
 		objectType("spec",
 			textType("target"),
 			textType("cluster"),
-			textType("mode", string(Enforce), string(Observe)),
+			textType("mode", string(Enforce), string(Observe), string(Manual)),
 			collectionType("labels", tree.Map, textType("")),
 			collectionType("templates", tree.List, textType("")),
 			collectionType("vars", tree.Map, textType("")),

@@ -73,7 +73,7 @@ var descriptions = map[*tree.Type]string{
 	labelsType:                       "Matched by selectors, and exported as label_* in metrics.",
 	specType.At("target"):            "The configured account and region. The default is \"default\".",
 	specType.At("cluster"):           "The name of the ECS cluster.",
-	specType.At("mode"):              "enforce (the default) repairs drift. observe only reports it.",
+	specType.At("mode"):              "enforce (the default) repairs drift. observe only reports it. manual reports it, and `apply NAME` repairs it.",
 	specType.At("labels"):            "Labels that merge through templates. A service's metadata.labels win.",
 	specType.At("ignoreChecks"):      "Names of checks to turn off. A message ends in its check's name.",
 	specType.At("templates"):         "Merged in order, and then this document on top.",

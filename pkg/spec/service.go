@@ -28,6 +28,8 @@ type Mode string
 const (
 	Enforce Mode = "enforce"
 	Observe Mode = "observe"
+	// Manual has a change rolled out only when a person names the service.
+	Manual Mode = "manual"
 )
 
 // A Service is one Service document with its templates and variables resolved.

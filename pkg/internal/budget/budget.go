@@ -1,5 +1,5 @@
 // Package budget answers one question: may this rollout start, and if not, why
-// and until when? This is safety rule S9.
+// and until when? These are safety rules S9 and S14.
 //
 // The answer comes from a list of pure policies. The rest of the package keeps the
 // counts that they go by, and wakes a service when its hold has ended.
@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -20,10 +19,13 @@ var ErrSpecChanged = errors.New("the spec changed during the pass")
 // Options configure a Budget. The functions must not call it.
 type Options struct {
 	Limits
+	// Waves are in order. There is at least one.
+	Waves []Wave
 	// OnSlot is told that a service that was held now has a slot.
 	OnSlot func(spec.Key)
-	// OnWritesAllowed is told of services that were held until all had been read, sorted.
-	OnWritesAllowed func([]spec.Key)
+	// OnPassesDue is told of other services that need a pass, sorted: those that were held
+	// until all had been read, and those that are to read their lookups again.
+	OnPassesDue func([]spec.Key)
 	// OnUnreadable is told of services that the others no longer wait for, though they were never compared.
 	OnUnreadable func(names []string)
 }
@@ -32,12 +34,15 @@ type Options struct {
 type Budget struct {
 	opts Options
 
-	mu         sync.Mutex
-	specs      map[spec.Key]*spec.Service
-	targets    map[string]*target
-	passes     map[spec.Key]*Pass // that are running
-	slots      map[spec.Key]slot
-	failed     set
+	mu          sync.Mutex
+	members     map[spec.Key]*member
+	sourceError string
+	waves       []*wave
+	targets     map[string]*target
+	passes      map[spec.Key]*Pass // that are running
+	slots       map[spec.Key]slot
+	// failed has the services that count towards a halt, with the paths that it holds.
+	failed     changeIndex
 	waiting    waitList
 	uncompared uncomparedServices
 
@@ -48,68 +53,117 @@ type Budget struct {
 
 type set map[spec.Key]bool
 
-// New returns a Budget of no services. Call [Budget.Stop] when done with it.
-func New(opts Options) *Budget {
-	return &Budget{
-		opts: opts, specs: map[spec.Key]*spec.Service{}, targets: map[string]*target{},
-		passes: map[spec.Key]*Pass{}, slots: map[spec.Key]slot{}, failed: set{}, waiting: newWaitList(),
-		uncompared: uncomparedServices{until: map[spec.Key]time.Time{}},
-	}
+// A Member is one of a budget's services.
+type Member struct {
+	Spec *spec.Service
+	// Wave is an index into [Options.Waves].
+	Wave int
+	// ReadOnly says that another process manages it. It only holds later waves.
+	ReadOnly bool
 }
 
-// Update takes in new and changed specs, which count as unread until each has had a
-// pass, and forgets the services that are no longer managed.
-func (b *Budget) Update(changed []*spec.Service, removed []spec.Key) {
+type member struct {
+	Member
+	// askedFor is the spec, with its lookups, that it is asking to roll out, or nil.
+	// readyAt is since when no lasting hold has been in the way of that.
+	askedFor *spec.Service
+	readyAt  time.Time
+}
+
+// New returns a Budget of no services. Call [Budget.Stop] when done with it.
+func New(opts Options) *Budget {
+	b := &Budget{
+		opts: opts, members: map[spec.Key]*member{}, targets: map[string]*target{},
+		passes: map[spec.Key]*Pass{}, slots: map[spec.Key]slot{}, failed: newChangeIndex(),
+		waiting:    waitList{requests: map[spec.Key]RolloutRequest{}, aside: map[spec.Key]int{}},
+		uncompared: uncomparedServices{until: map[spec.Key]time.Time{}},
+	}
+	for _, settings := range opts.Waves {
+		b.waves = append(b.waves, newWave(settings))
+	}
+	return b
+}
+
+// Update takes in new and changed specs, which count as unread until each has had a pass, and
+// forgets the services that are gone. sourceError is one that belongs to no service, or "".
+func (b *Budget) Update(changed []Member, removed []spec.Key, sourceError string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, s := range changed {
-		b.uncompared.update(b.specs[s.Key], s, time.Now().Add(b.opts.Timeout))
-		b.specs[s.Key] = s
-		b.target(s.Key.Target).unread[s.Key] = true
+	b.sourceError, b.waiting.holdMayHaveEnded = sourceError, true
+	for _, m := range changed {
+		b.add(m)
 	}
 	for _, key := range removed {
-		t := b.target(key.Target)
-		delete(t.unread, key)
-		delete(t.held, key)
-		delete(b.specs, key)
-		delete(b.slots, key)
-		delete(b.failed, key)
-		delete(b.uncompared.until, key)
-		b.waiting.remove(key)
-		if p := b.passes[key]; p != nil {
-			p.removed = true
-		}
+		b.leaveWave(key)
+		b.stopManaging(key)
+		delete(b.members, key)
 	}
 	b.release()
 }
 
-// Halted returns the hold that a halt would put on a request, or nil. It is for the
-// end of a plan or an apply, since the other holds come and go too quickly to be worth showing.
-func (b *Budget) Halted(key spec.Key, r RolloutRequest) *Hold {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return haltAfterFailures(r, b.fleetExcept(key))
+func (b *Budget) add(m Member) {
+	key := m.Spec.Key
+	var managedBefore *spec.Service
+	if before := b.members[key]; before != nil {
+		if b.leaveWave(key); !before.ReadOnly {
+			managedBefore = before.Spec
+		}
+	}
+	b.members[key] = &member{Member: m}
+	w := b.waves[m.Wave]
+	if w.unread[key] = true; len(m.Spec.Lookups) > 0 {
+		w.lookups.services[key] = true
+	}
+	if m.ReadOnly {
+		b.stopManaging(key)
+		return
+	}
+	b.uncompared.update(managedBefore, m.Spec, time.Now().Add(b.opts.Timeout))
+	b.target(key.Target).unread[key] = true
 }
 
-// AnyWaiting reports whether a service is waiting for a slot.
-func (b *Budget) AnyWaiting() bool {
+func (b *Budget) leaveWave(key spec.Key) {
+	w := b.waves[b.members[key].Wave]
+	w.setProgress(key, Progress{})
+	w.lookups.done(key)
+	delete(w.lookups.services, key)
+}
+
+func (b *Budget) stopManaging(key spec.Key) {
+	t := b.target(key.Target)
+	delete(t.unread, key)
+	delete(t.held, key)
+	delete(b.slots, key)
+	delete(b.uncompared.until, key)
+	b.failed.put(key, nil)
+	b.waiting.remove(key)
+}
+
+// LastingHold returns the hold that a halt, a wave or a window would put on a request, or nil. It is
+// for the end of a plan or an apply, since the other holds come and go too quickly to be worth showing.
+func (b *Budget) LastingHold(key spec.Key, r RolloutRequest) *Hold {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return len(b.waiting.requests) > 0
+	return firstHold(lastingPolicies, r, b.fleetExcept(key))
 }
 
 // fleetExcept returns the state of every service but one.
 func (b *Budget) fleetExcept(key spec.Key) fleetState {
-	fleet := fleetState{Limits: b.opts.Limits, rollingOut: countExcept(b.slots, key)}
-	fleet.unfinished = fleet.rollingOut > 0 || countExcept(b.waiting.requests, key) > 0 || b.unreadExcept(key) > 0
-	fleet.uncompared = b.uncompared.except(key)
-	if b.opts.haltedBy(len(b.failed)) {
-		for other := range b.failed {
-			if other != key {
-				fleet.failed = append(fleet.failed, status.ServiceName(other))
-			}
+	m := b.members[key]
+	fleet := fleetState{
+		Limits: b.opts.Limits, now: time.Now(), readyAt: m.readyAt, wave: b.waves[m.Wave].Wave, earlier: b.waves[:m.Wave],
+		sourceError: b.sourceError, failed: b.failed, uncompared: b.uncompared.except(key),
+	}
+	for other := range b.slots {
+		if other == key {
+			continue
+		}
+		if fleet.rollingOut++; b.members[other].Wave == m.Wave {
+			fleet.rollingOutInWave++
 		}
 	}
+	queued := countExcept(b.waiting.requests, key) - countExcept(b.waiting.aside, key)
+	fleet.unfinished = fleet.rollingOut > 0 || queued > 0 || b.unreadExcept(key) > 0
 	return fleet
 }
 
@@ -137,7 +191,7 @@ func (b *Budget) recheck(at time.Time) {
 	b.timer = time.AfterFunc(time.Until(at), func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.recheckAt = time.Time{}
+		b.recheckAt, b.waiting.holdMayHaveEnded = time.Time{}, true
 		b.release()
 	})
 }

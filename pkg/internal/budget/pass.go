@@ -10,11 +10,11 @@ import (
 // each write, since its spec or the other services may have moved on, and stops at
 // the first hold.
 type Pass struct {
-	budget  *Budget
-	spec    *spec.Service
-	hadSlot bool
-	// removed says that the service was removed during the pass, even if it has come back.
-	removed bool
+	budget       *Budget
+	spec         *spec.Service
+	member       *member
+	hadSlot      bool
+	lookupsSince time.Time
 
 	heldAtStartup bool
 	heldRequest   *RolloutRequest
@@ -25,12 +25,14 @@ func (b *Budget) BeginPass(s *spec.Service) *Pass {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	_, hasSlot := b.slots[s.Key]
-	b.passes[s.Key] = &Pass{budget: b, spec: s, hadSlot: hasSlot}
+	m := b.members[s.Key]
+	p := &Pass{budget: b, spec: s, member: m, hadSlot: hasSlot, lookupsSince: b.waves[m.Wave].lookups.beganAt}
+	b.passes[s.Key] = p
 	if t := b.target(s.Key.Target); t.firstCall.IsZero() {
 		t.firstCall = time.Now()
 		b.release()
 	}
-	return b.passes[s.Key]
+	return p
 }
 
 // HadSlot reports whether the service had a slot when the pass began.
@@ -54,7 +56,8 @@ func (p *Pass) mayWrite() (*Hold, error) {
 	return nil, nil
 }
 
-func (p *Pass) outdated() bool { return p.removed || p.budget.specs[p.spec.Key] != p.spec }
+// outdated reports whether the service has been changed or removed during the pass.
+func (p *Pass) outdated() bool { return p.budget.members[p.spec.Key] != p.member }
 
 // MayRollOut asks for a step of a rollout. If it returns nil, the service has a slot.
 func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
@@ -64,7 +67,10 @@ func (p *Pass) MayRollOut(r RolloutRequest) (*Hold, error) {
 	if hold, err := p.mayWrite(); hold != nil || err != nil {
 		return hold, err
 	}
-	if hold := firstHold(r, b.fleetExcept(p.spec.Key)); hold != nil {
+	if m := p.member; m.askedFor != r.Spec {
+		m.askedFor, m.readyAt = r.Spec, time.Now()
+	}
+	if hold := firstHold(allPolicies, r, b.fleetExcept(p.spec.Key)); hold != nil {
 		p.heldRequest = &r
 		return hold, nil
 	}
@@ -85,6 +91,8 @@ type Outcome struct {
 	RollingOut bool
 	// Compared says that Failed is known, and Failed that the service counts towards a halt.
 	Compared, Failed bool
+	// Progress is nil if the pass was interrupted.
+	Progress *Progress
 }
 
 // End records how the service now counts, and wakes the services that can go ahead.
@@ -94,19 +102,43 @@ func (p *Pass) End(o Outcome) (hasSlot bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.passes, key)
-	if b.specs[key] == nil {
+	m := b.members[key]
+	if m == nil {
 		return false
 	}
 
-	b.countSlot(key, o)
-	p.countFailure(o)
-	if p.heldRequest != nil && o.Err == nil {
-		b.waiting.add(key, *p.heldRequest)
-	} else {
-		b.waiting.remove(key)
+	if o.Progress != nil && !p.outdated() {
+		p.recordProgress(*o.Progress)
 	}
-	p.recordRead(o)
+	if !m.ReadOnly {
+		b.countSlot(key, o)
+		p.countFailure(o)
+		p.recordRequest(o)
+		p.recordRead(o)
+	}
 	b.release()
 	_, hasSlot = b.slots[key]
 	return hasSlot
+}
+
+func (p *Pass) recordProgress(progress Progress) {
+	b, key := p.budget, p.spec.Key
+	w := b.waves[p.member.Wave]
+	if w.setProgress(key, progress) {
+		b.waiting.holdMayHaveEnded = true
+	}
+	if p.lookupsSince.Equal(w.lookups.beganAt) {
+		w.lookups.done(key)
+	}
+}
+
+func (p *Pass) recordRequest(o Outcome) {
+	b, key := p.budget, p.spec.Key
+	if p.heldRequest == nil || o.Err != nil {
+		b.waiting.remove(key)
+		p.member.askedFor = nil
+		return
+	}
+	b.waiting.requests[key] = *p.heldRequest
+	b.wait(key)
 }

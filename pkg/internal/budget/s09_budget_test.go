@@ -37,7 +37,8 @@ func withFleet(t *testing.T, names string, test func(*fleet)) {
 		f.Budget = budget.New(budget.Options{
 			Limits: budget.Limits{MaxConcurrent: 1, HaltAfterFailures: 2, Timeout: timeout},
 			OnSlot: wake, OnUnreadable: func([]string) {},
-			OnWritesAllowed: func(keys []spec.Key) {
+			Waves: []budget.Wave{{}},
+			OnPassesDue: func(keys []spec.Key) {
 				for _, key := range keys {
 					wake(key)
 				}
@@ -54,7 +55,7 @@ func withFleet(t *testing.T, names string, test func(*fleet)) {
 
 func (f *fleet) commit(name string) {
 	f.specs[name] = &spec.Service{Key: spec.Key{Target: name[:max(0, strings.IndexByte(name, '/'))], Name: name}}
-	f.Update([]*spec.Service{f.specs[name]}, nil)
+	f.Update([]budget.Member{{Spec: f.specs[name]}}, nil, "")
 }
 
 // pass makes a pass that asks for nothing, for each of some services.
@@ -68,6 +69,7 @@ func (f *fleet) pass(names string, o budget.Outcome) {
 func (f *fleet) asks(name string, r budget.RolloutRequest, want status.Code) {
 	f.t.Helper()
 	p := f.BeginPass(f.specs[name])
+	r.Spec, r.Paths = f.specs[name], []string{"task.cpu"}
 	hold, err := p.MayRollOut(r)
 	p.End(budget.Outcome{Compared: true, RollingOut: hold == nil})
 	got := started
@@ -134,7 +136,7 @@ func TestARemovedServiceGivesUpItsSlot(t *testing.T) {
 		f.pass("a b", inSync)
 		f.asks("a", change, started)
 		f.asks("b", change, status.HeldByLimit)
-		f.Update(nil, []spec.Key{f.specs["a"].Key})
+		f.Update(nil, []spec.Key{f.specs["a"].Key}, "")
 		f.woke("b")
 	})
 }

@@ -10,7 +10,7 @@ import (
 // S9: a halt holds. A service that has not been compared with its spec may be one that has
 // failed, or is rolling out. So no other starts until it has been, or the timeout has passed.
 
-// maxNamed is the most uncompared services that a hold names.
+// maxNamed is the most services that a hold names.
 const maxNamed = 5
 
 // uncomparedServices are those that have appeared, turned valid or come to be enforced.
@@ -71,7 +71,7 @@ func (b *Budget) stopWaitingForUnreadable() {
 // IsWaitedFor reports whether a service is uncompared, and that may be all that holds another.
 func (b *Budget) IsWaitedFor(key spec.Key) bool {
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	_, uncompared := b.uncompared.until[key]
-	return uncompared && len(b.waiting.requests) > 0 && !b.haltHoldsAll()
+	b.mu.Unlock()
+	return uncompared && b.anyWaiting(func(h *Hold) bool { return h == nil })
 }

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
@@ -42,9 +43,16 @@ func (p *Pass) countFailure(o Outcome) {
 	if !o.Compared { // nothing is known, so nothing changes
 		return
 	}
-	delete(b.failed, key)
-	if o.Failed {
-		b.failed[key] = true
+	var held map[string]time.Time
+	switch {
+	case o.Failed && b.opts.HaltOnlyLikeChanges && o.Progress != nil:
+		held = withoutTimes(o.Progress.Unfinished)
+	case o.Failed:
+		held = withoutTimes([]string{AnyPath})
+	}
+	if !maps.Equal(held, b.failed.paths[key]) {
+		b.failed.put(key, held)
+		b.waiting.holdMayHaveEnded = true
 	}
 	if !p.outdated() {
 		delete(b.uncompared.until, key)

@@ -71,7 +71,7 @@ func (b *Budget) allowWrites() {
 		if t.writesAllowed && len(t.held) > 0 {
 			// They count as unread again, so that our own service does not go ahead of them.
 			maps.Copy(t.unread, t.held)
-			b.opts.OnWritesAllowed(slices.SortedFunc(maps.Keys(t.held), spec.Key.Compare))
+			b.opts.OnPassesDue(slices.SortedFunc(maps.Keys(t.held), spec.Key.Compare))
 			t.held = set{}
 		}
 	}

@@ -1,71 +1,137 @@
 package budget
 
-import "github.com/ecsreconciler/ecsreconciler/pkg/spec"
+import (
+	"maps"
+	"slices"
+	"time"
 
-// A waitList is the services that a policy has held, in order of arrival.
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// Thousands of services can be waiting, and slots are handed out after every pass. So a service
+// under a lasting hold is set aside, and looked at again only when such a hold may have ended.
+// The others are in their wave's queue.
+
+// A waitList is the services that a policy has held.
 type waitList struct {
 	requests map[spec.Key]RolloutRequest
-	// fixes are those among them that a halt does not hold.
-	fixes set
-	// order may have services that are no longer waiting. Each keeps its place until
-	// it reaches the head, so that one failed read does not send it to the back.
-	order   []spec.Key
-	inOrder set
+	// aside has those under a lasting hold, each with a number that says when it was set aside.
+	aside   map[spec.Key]int
+	arrived int
+	// holdMayHaveEnded says that they are to be looked at again.
+	holdMayHaveEnded bool
 }
 
-func newWaitList() waitList {
-	return waitList{requests: map[spec.Key]RolloutRequest{}, fixes: set{}, inOrder: set{}}
+// A queue is in order of arrival. It may have services that are no longer waiting. Each keeps
+// its place until its turn comes, so that one failed read does not send it to the back.
+type queue struct {
+	keys []spec.Key
+	has  set
 }
 
-func (w *waitList) add(key spec.Key, r RolloutRequest) {
-	w.requests[key] = r
-	if delete(w.fixes, key); r.exemptFromHalt() {
-		w.fixes[key] = true
-	}
-	if !w.inOrder[key] {
-		w.order, w.inOrder[key] = append(w.order, key), true
-	}
+// remove moves the keys before i, since it is for one near the head.
+func (q *queue) remove(i int) {
+	delete(q.has, q.keys[i])
+	copy(q.keys[1:], q.keys[:i])
+	q.keys = q.keys[1:]
 }
 
 func (w *waitList) remove(key spec.Key) {
 	delete(w.requests, key)
-	delete(w.fixes, key)
-	for len(w.order) > 0 {
-		if _, waiting := w.requests[w.order[0]]; waiting {
-			return
-		}
-		delete(w.inOrder, w.order[0])
-		w.order = w.order[1:]
-	}
+	delete(w.aside, key)
 }
 
-func (b *Budget) haltHoldsAll() bool {
-	return b.opts.haltedBy(len(b.failed)) && len(b.waiting.fixes) == 0
-}
-
-// handOutSlots reserves free slots for the services that have waited longest.
-//
-// It runs after every pass, so it does not ask the policies where their answer is
-// certain: thousands of services can be waiting for a halt, a read or the limit.
-func (b *Budget) handOutSlots() {
-	halted := b.opts.haltedBy(len(b.failed))
-	if b.haltHoldsAll() || len(b.uncompared.until) > 1 {
-		return
-	}
-	for _, key := range b.waiting.order {
-		if b.opts.reachedBy(len(b.slots)) {
-			return
+// wait queues a service that is waiting, or sets it aside. It reports whether it is queued.
+func (b *Budget) wait(key spec.Key) (queued bool) {
+	w, m := &b.waiting, b.members[key]
+	_, wasAside := w.aside[key]
+	if hold := firstHold(lastingPolicies, w.requests[key], b.fleetExcept(key)); hold != nil {
+		if !wasAside {
+			w.arrived++
+			w.aside[key] = w.arrived
 		}
-		request, waiting := b.waiting.requests[key]
-		// The end of a pass that is running would take the slot away again.
-		if _, hasSlot := b.slots[key]; !waiting || hasSlot || b.passes[key] != nil || halted && !b.waiting.fixes[key] {
-			continue
-		}
-		if hold := firstHold(request, b.fleetExcept(key)); hold != nil {
+		if hold.Verdict.Code == status.HeldByWindow {
 			b.recheck(hold.Until)
-			continue
 		}
+		return false
+	}
+	if delete(w.aside, key); wasAside {
+		m.readyAt = time.Now()
+	}
+	if q := &b.waves[m.Wave].queue; !q.has[key] {
+		q.keys, q.has[key] = append(q.keys, key), true
+	}
+	return true
+}
+
+// handOutSlots reserves free slots for the services that have waited longest, in the earliest waves.
+func (b *Budget) handOutSlots() {
+	w := &b.waiting
+	if w.holdMayHaveEnded {
+		w.holdMayHaveEnded = false
+		for _, key := range slices.SortedFunc(maps.Keys(w.aside), func(a, b spec.Key) int { return w.aside[a] - w.aside[b] }) {
+			b.wait(key)
+		}
+	}
+	// Our own service may have been waiting for one that is then set aside.
+	for before := -1; before != len(w.aside); {
+		before = len(w.aside)
+		for _, wave := range b.waves {
+			b.serveQueue(wave)
+		}
+	}
+}
+
+// serveQueue goes through a wave's queue until a hold says that the rest must wait too.
+func (b *Budget) serveQueue(w *wave) {
+	q, next := &w.queue, 0
+	for next < len(q.keys) && !b.opts.reachedBy(len(b.slots)) {
+		key := q.keys[next]
+		switch request, waiting := b.waiting.requests[key]; {
+		case !waiting || b.waves[b.members[key].Wave] != w || !b.wait(key):
+			q.remove(next)
+		case b.offerSlot(key, request) || request.IsSelf:
+			next++
+		default:
+			return
+		}
+	}
+}
+
+// offerSlot reports whether a queued service is dealt with: it has a slot, or will ask for itself.
+func (b *Budget) offerSlot(key spec.Key, request RolloutRequest) bool {
+	// The end of a pass that is running would take the slot away again.
+	if _, hasSlot := b.slots[key]; hasSlot || b.passes[key] != nil {
+		return true
+	}
+	fleet := b.fleetExcept(key)
+	switch hold := firstHold(briefPolicies, request, fleet); {
+	case hold == nil:
 		b.reserveSlot(key)
 		b.opts.OnSlot(key)
+		return true
+	case hold.Verdict.Code == status.HeldByWave:
+		b.startReadingLookups(fleet)
 	}
+	return false
+}
+
+// AnyWaiting reports whether a service is waiting for a slot.
+func (b *Budget) AnyWaiting() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting.requests) > 0
+}
+
+// anyWaiting reports whether a service is waiting whose lasting hold, which may be nil, matches.
+func (b *Budget) anyWaiting(match func(*Hold) bool) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for key, request := range b.waiting.requests {
+		if match(firstHold(lastingPolicies, request, b.fleetExcept(key))) {
+			return true
+		}
+	}
+	return false
 }

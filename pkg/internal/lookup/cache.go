@@ -62,11 +62,11 @@ func NewCache(read ReadFunc) *Cache {
 	return &Cache{read: read, readings: map[string]reading{}}
 }
 
-// Refresh reads the parameters of some specs that have no value yet, or are due.
-func (c *Cache) Refresh(ctx context.Context, specs []*spec.Service) {
+// Refresh reads the parameters of some specs that have no value yet, have none from notBefore on, or are due.
+func (c *Cache) Refresh(ctx context.Context, specs []*spec.Service, notBefore time.Time) {
 	now := time.Now()
 	c.readAll(ctx, c.choose(specs, func(r reading) bool {
-		return r.readAt.IsZero() || !now.Before(r.dueAt) && now.Sub(c.failedAt) >= outageWait
+		return r.readAt.IsZero() || r.readAt.Before(notBefore) || !now.Before(r.dueAt) && now.Sub(c.failedAt) >= outageWait
 	}))
 }
 

@@ -29,7 +29,7 @@ func (p *pass) report(kind status.EventKind, details *status.EventDetails, text 
 // announceEdit tells listeners if someone's new deployment has changed what git owns, to
 // something that the spec does not have. It is no action of ours, so it is not in the result.
 func (p *pass) announceEdit(previous, live *revision.Revision) {
-	if !p.isSomeoneElsesDeploy(previous, live) || p.Spec.Invalid() {
+	if !p.isSomeoneElsesDeploy(previous, live) || p.Spec.Invalid() || p.Quiet {
 		return
 	}
 	now := p.memory.revisions.Compare(live, p.Spec)

@@ -26,8 +26,9 @@ type serviceFacts struct {
 	// now, fetchedAt and specSince are by ECS's clock, and localNow is by ours. specSince is
 	// when this process first had the spec.
 	now, fetchedAt, specSince, localNow time.Time
-	timeout                             time.Duration
-	hasSlot                             bool
+	// clockOffset is how far ECS's clock is ahead of ours.
+	clockOffset, timeout time.Duration
+	hasSlot              bool
 	// notBefore is set once a write is in sight. Whatever can change must have been read since.
 	notBefore time.Time
 

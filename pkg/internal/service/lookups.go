@@ -51,9 +51,10 @@ func (p *pass) readLookupsBefore(ctx context.Context, a action) (decideAgain boo
 	return true, nil
 }
 
-// lookupError returns why the spec lacks a value, if that is for want of an answer from SSM.
+// lookupError returns why the spec lacks a value, or one as fresh as a later wave needs, if
+// that is for want of an answer from SSM.
 func (p *pass) lookupError() error {
-	if p.lookups == nil || !p.lookups.ReadAt.IsZero() {
+	if p.lookups == nil || !p.lookups.ReadAt.IsZero() && !p.lookups.ReadAt.Before(p.LookupsSince) {
 		return nil
 	}
 	return p.lookups.Err

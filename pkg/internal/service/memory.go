@@ -121,8 +121,9 @@ func (m *Memory) endPass(f *serviceFacts, d decision) {
 	case d.verdict.Code == status.MatchesSpec && d.action.kind == noAction && f.writable() && f.knownHistory.Last().Outcome == history.Succeeded &&
 		!m.deployments.MayImprove():
 		// No deploy was overwritten, so drop the cached history.
-		m.checkedDeployment = m.deployments.Observed().Last().Key
-		m.deployments.DropRecords()
+		if m.checkedDeployment = m.deployments.Observed().Last().Key; !f.mayBeSoaking() {
+			m.deployments.DropRecords()
+		}
 	}
 	m.deployments.Trim()
 	m.revisions.Prune(func(arn string) bool { _, asked := f.revisions[arn]; return asked }, m.revisionsToKeep())

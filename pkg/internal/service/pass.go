@@ -26,6 +26,16 @@ type Input struct {
 	ObserveOnly, Planning bool
 	// Retry says that a person has asked for another try.
 	Retry bool
+	// Manual says that the mode is manual, and nobody has named the service.
+	Manual bool
+	// ReportsProgress says that a later wave or a halt goes by what the service has yet to
+	// finish. Soak is for how long it must then run a change.
+	ReportsProgress bool
+	Soak            time.Duration
+	// LookupsSince is how old its values from SSM may be.
+	LookupsSince time.Time
+	// Quiet says that another process manages the service, and makes the events about it.
+	Quiet bool
 }
 
 // A Job is one pass to make.
@@ -69,8 +79,6 @@ type pass struct {
 
 	// facts are those of the last decision. They are nil if the service has no deployment.
 	facts *serviceFacts
-	// hold is the budget's, if it ended the pass.
-	hold *budget.Hold
 	// result is filled in as the pass goes.
 	result Result
 }
@@ -183,18 +191,18 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 func (p *pass) askBudget(d decision) (allowed bool, err error) {
 	var request *budget.RolloutRequest
 	if d.action.purpose == forRollout {
-		request = &budget.RolloutRequest{HasFailed: p.result.CountsForHalt, IsSelf: p.target.IsSelf(p.service)}
+		request = &budget.RolloutRequest{Spec: p.Spec, Paths: facts{p.facts, p.facts.liveIfRead()}.rolloutPaths(), HasFailed: p.result.CountsForHalt, IsSelf: p.target.IsSelf(p.service)}
 	}
 	switch {
 	case p.Planning:
 		p.result.PendingRollout = request
 		return false, nil
 	case request != nil:
-		if p.hold, err = p.budget.MayRollOut(*request); p.hold != nil {
+		if p.result.Hold, err = p.budget.MayRollOut(*request); p.result.Hold != nil {
 			p.result.PendingRollout = request
 		}
 	default:
-		p.hold, err = p.budget.MayWrite()
+		p.result.Hold, err = p.budget.MayWrite()
 	}
-	return p.hold == nil && err == nil, err
+	return p.result.Hold == nil && err == nil, err
 }

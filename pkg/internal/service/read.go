@@ -130,7 +130,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	m := p.memory
 	f := &serviceFacts{
 		Input: p.Input, lookups: p.lookups, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
-		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(),
+		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(), clockOffset: p.target.ClockOffset(),
 		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
 		historyIsPartial: m.deployments.Shortfall() == history.Partial, awaitingHistory: m.deployments.JustFellShort(),
 		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -40,6 +41,10 @@ type Result struct {
 	RollingOut bool
 	// PendingRollout is what the budget held, or a plan would have asked it for, if anything.
 	PendingRollout *budget.RolloutRequest
+	// Hold is the budget's, if it ended the pass.
+	Hold *budget.Hold
+	// Progress is nil if the pass was interrupted.
+	Progress *budget.Progress
 	// RetryPending says that [Input.Retry] has not been used up.
 	RetryPending bool
 }
@@ -55,6 +60,9 @@ const (
 	WaitForECS
 	// FollowRollout is for our rollout to end. There is nothing left to send.
 	FollowRollout
+	// FollowChange is for someone else's deployment to end, and Soak for a soak to. Only later waves wait for those.
+	FollowChange
+	Soak
 )
 
 // Live is the live revision, and how it compares with the spec.
@@ -96,11 +104,12 @@ func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 		r.Verdict = firstError(status.InvalidSpec, p.Spec.Problems)
 	case err != nil:
 		r.Verdict = failedPass(err)
-	case p.hold != nil && !p.hold.Verdict.IsZero():
-		r.Verdict = p.hold.Verdict
+	case r.Hold != nil && !r.Hold.Verdict.IsZero():
+		r.Verdict = r.Hold.Verdict
 	default:
 		r.Verdict = d.verdict
 	}
+	r.Progress = progressAfter(r.Verdict, d)
 	return r
 }
 
@@ -110,6 +119,10 @@ func (p *pass) next(d decision) Next {
 		return FollowRollout
 	case d.needsSlot, d.stale && p.facts.historyFetched, code == status.StaleRead, code == status.WaitingForDeployment, code == status.WaitingForRollback:
 		return WaitForECS
+	case len(d.progress.Unfinished) > 0 && (d.stale || p.facts.knownHistory.Last().Outcome == history.InProgress):
+		return FollowChange
+	case len(d.progress.Soaking) > 0:
+		return Soak
 	default:
 		return Nothing
 	}

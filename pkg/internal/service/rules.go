@@ -3,6 +3,7 @@ package service
 import (
 	"slices"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 
@@ -26,9 +27,10 @@ var rules = []rule{
 	{rolledBackByHand, cleanUp},         // S8   contested
 	{repairedTooOften, cleanUp},         // S8   contested
 	{observeMode, writeNothing},         // S1   drifted
+	{manualMode, cleanUp},               // S1   drifted
 	{outdatedSpecs, cleanUp},            // S11  waiting
 	{otherDeployment, cleanUp},          // S3   waiting
-	{changePending, rollOut},            //      drifted; the budget (S9) may still hold it
+	{changePending, rollOut},            //      drifted; the budget (S9, S14) may still hold it
 }
 
 // A rule's functions return a need in place of a result if they lack a fact.
@@ -52,6 +54,8 @@ type decision struct {
 	records records
 	// stale says that ECS's answers are known to be out of date.
 	stale bool
+	// progress is what later waves and halts go by.
+	progress budget.Progress
 }
 
 // inSync reports whether the service is known to run its spec, tags aside.
@@ -85,6 +89,9 @@ func decide(known *serviceFacts) (decision, *need) {
 		}
 		if need == nil {
 			d.action, need = rule.write(f, d)
+		}
+		if need == nil {
+			d.progress, need = f.progress(d)
 		}
 		return d, need
 	}

@@ -51,11 +51,14 @@ func tagsDiffer(f facts) (status.Verdict, *need) {
 	if f.ObserveOnly {
 		return observeMode(f)
 	}
+	if f.Manual {
+		return manualMode(f)
+	}
 	return status.Because(status.TagsDiffer, "%s; the tags can be corrected in place, with no deployment", f.difference()), nil
 }
 
 func updateTags(f facts, d decision) (action, *need) {
-	if !f.writable() || d.stale {
+	if !f.writable() || f.Manual || d.stale {
 		return action{}, nil
 	}
 	return action{kind: tagRevision, purpose: forDeclaredTags, arn: f.live.ARN, tags: f.live.WrongTags(), id: f.declaredTagsID(), why: "as the spec declares"}, nil
@@ -82,4 +85,12 @@ func observeMode(f facts) (status.Verdict, *need) {
 		return notApplicable, nil
 	}
 	return status.Because(status.ObserveMode, "%s; the mode is observe, so update the spec to accept that, or enforce it", f.difference()), nil
+}
+
+// manualMode reports drift, and leaves the rollout to a person.
+func manualMode(f facts) (status.Verdict, *need) {
+	if !f.Manual {
+		return notApplicable, nil
+	}
+	return status.Because(status.ManualMode, "%s; the mode is manual, so run `ecsreconciler apply %s` to roll the spec out", f.difference(), f.name()), nil
 }

@@ -90,14 +90,18 @@ type Batch struct {
 func (t *Target) Describe(ctx context.Context, jobs []Job) *Batch {
 	b := &Batch{startedAt: time.Now()}
 	var specs []*spec.Service
+	var lookupsSince time.Time
 	for _, job := range jobs {
 		if t.ECS != nil && (!job.Spec.Invalid() || job.readsInvalidSpec()) {
 			b.names, specs = append(b.names, job.Spec.Key.Name), append(specs, job.Spec)
 		}
+		if job.LookupsSince.After(lookupsSince) {
+			lookupsSince = job.LookupsSince
+		}
 	}
 	if len(b.names) > 0 {
 		b.err = recoverPanic(t.Logger, func() (err error) {
-			t.parameters.Refresh(ctx, specs) // first, so that a slow SSM does not age the descriptions
+			t.parameters.Refresh(ctx, specs, lookupsSince) // first, so that a slow SSM does not age the descriptions
 			b.services, err = t.ECS.Services(ctx, jobs[0].Spec.Key.Cluster, b.names)
 			return err
 		})

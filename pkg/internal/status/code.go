@@ -45,6 +45,8 @@ const (
 	WaitingForRollback   Code = "WaitingForRollback"
 	WaitingForDeployment Code = "WaitingForDeployment"
 	HeldByHalt           Code = "HeldByHalt"
+	HeldByWave           Code = "HeldByWave"
+	HeldByWindow         Code = "HeldByWindow"
 	HeldUntilCompared    Code = "HeldUntilCompared"
 	HeldByLimit          Code = "HeldByLimit"
 	HeldUntilLast        Code = "HeldUntilLast"
@@ -52,6 +54,7 @@ const (
 	RestoringDeploy Code = "RestoringDeploy"
 	TagsDiffer      Code = "TagsDiffer"
 	ObserveMode     Code = "ObserveMode"
+	ManualMode      Code = "ManualMode"
 	ChangePending   Code = "ChangePending"
 )
 
@@ -65,8 +68,8 @@ var stateOf = byCode(map[State][]Code{
 	RollingOut:  {RolloutInProgress, DeploymentNotListed},
 	InSync:      {MatchesSpec},
 	Contested:   {ManualRollback, RepairLimitReached, TagConflict},
-	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldUntilCompared, HeldByLimit, HeldUntilLast},
-	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ChangePending},
+	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByWave, HeldByWindow, HeldUntilCompared, HeldByLimit, HeldUntilLast},
+	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ManualMode, ChangePending},
 })
 
 func byCode(codes map[State][]Code) map[Code]State {
