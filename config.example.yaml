@@ -39,8 +39,14 @@ rollouts:
   maxConcurrent: 3
   # Start no more while this many services have a failed rollout of ours.
   haltAfterFailures: 3
+  # A halt holds all rollouts, or with "change" only those like the ones that failed.
+  haltScope: all
   # A rolling deployment that is short of its count after this long is stalled.
   timeout: 15m
+  # The order in which services get a change. See docs/rolling-out.md.
+  # waves:
+  #   - {name: staging, selector: env=staging, soak: 10m}
+  #   - {name: prod, selector: env=prod, maxConcurrent: 1, windows: ["Mon-Thu 09:00-16:00 Europe/Berlin"]}
 
 # Other accounts and regions, by the name that a spec gives in spec.target. A
 # spec without one uses "default": the AWS SDK's usual credentials and region.

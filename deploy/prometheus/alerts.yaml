@@ -35,6 +35,22 @@ groups:
             or on (job, target, cluster, service) last_over_time(ecsreconciler_drift[5m])
           )
 
+      - record: ecsreconciler:service_held
+        expr: |
+          group by (job, target, cluster, service, wave, by) (
+            ecsreconciler_service_held
+            or (last_over_time(ecsreconciler_service_held[5m]) unless on (job, target, cluster, service) ecsreconciler_service_state)
+          )
+
+      # Services that wait by design, perhaps behind a wave that does, or that have the
+      # alert for a stuck wave.
+      - record: ecsreconciler:service_excused
+        expr: |
+          group by (job, target, cluster, service) (
+            ecsreconciler:service_held{by!="wave"}
+            or (ecsreconciler:service_held and on (job) ecsreconciler:service_held{by=~"soak|window"})
+          )
+
       # Services that have differed for two hours, and either waited in the last hour or
       # keep changing state, which restarts the timer of each state's own alert.
       - record: ecsreconciler:service_overdue
@@ -47,9 +63,10 @@ groups:
               last_over_time(ecsreconciler:service_state{state=~"paused|failed|contested"}[15m])
             ) > 1
           )
+          unless on (job, target, cluster, service) last_over_time(ecsreconciler:service_excused[2h])
 
-      # Paused, failed and contested services have alerts of their own. Waiting is
-      # excused only while our rollouts are moving, since then it is just a queue.
+      # Paused, failed and contested services have alerts of their own. Waiting is excused
+      # for a wave or a window, and while our rollouts are moving, since then it is just a queue.
       # A service that is overdue has no excuse.
       - alert: EcsReconcilerDrift
         expr: |
@@ -58,6 +75,7 @@ groups:
             unless on (job, target, cluster, service) (
               (
                 ecsreconciler:service_state{state=~"paused|failed|contested"}
+                or ecsreconciler:service_held
                 or (
                   ecsreconciler:service_state{state="waiting"}
                   and on (job) ecsreconciler:service_state{state="rolling_out"}
@@ -99,6 +117,16 @@ groups:
         annotations:
           summary: "The rollout of {{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.service }} failed."
           runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerrolloutfailed
+
+      - alert: EcsReconcilerWaveStuck
+        expr: |
+          group by (job, wave) (ecsreconciler:service_held{by="stuck_wave"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Changes cannot reach the wave {{ $labels.wave }}, because an earlier one is stuck."
+          runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerwavestuck
 
       - alert: EcsReconcilerContested
         expr: |

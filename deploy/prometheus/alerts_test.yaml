@@ -437,3 +437,52 @@ tests:
             exp_annotations:
               summary: prod/web/api differs from its spec.
               runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerdrift
+
+  - name: an earlier wave, a long soak, a closed window and the queue after it raise nothing
+    interval: 1m
+    input_series:
+      - &upAllDay {series: 'ecsreconciler_build_info{job="ecsreconciler", instance="a"}', values: 1x700}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x650 0x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="waiting"}', values: 1x650 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="in_sync"}', values: _x651 1x49}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="api", wave="prod", by="wave"}', values: 1x59 stale}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="api", wave="prod", by="soak"}', values: _x60 1x239 stale}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="api", wave="prod", by="window"}', values: _x300 1x299 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="first", state="rolling_out"}', values: _x600 1x50 stale}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="later"}', values: 1x650 0x49}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="later", state="waiting"}', values: 1x650 stale}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="later", state="in_sync"}', values: _x651 1x49}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="later", wave="others", by="wave"}', values: 1x650 stale}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[700m])', eval_time: 700m, exp_samples: []}
+
+  - name: a stuck wave raises one alert, and a restart does not reset it
+    interval: 1m
+    input_series:
+      - *upAllDay
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x9 stale _x1 1x300}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="waiting"}', values: 1x9 stale _x1 1x300}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="api", wave="prod", by="stuck_wave"}', values: 1x9 stale _x1 1x300}
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="web"}', values: 1x9 stale _x1 1x300}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="web", state="waiting"}', values: 1x9 stale _x1 1x300}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="web", wave="prod", by="stuck_wave"}', values: 1x9 stale _x1 1x300}
+    promql_expr_test:
+      - expr: &firingNow ALERTS{alertstate="firing"}
+        eval_time: 16m
+        exp_samples: &stuck
+          - {labels: 'ALERTS{alertname="EcsReconcilerWaveStuck", alertstate="firing", job="ecsreconciler", severity="warning", wave="prod"}', value: 1}
+      - {expr: *firingNow, eval_time: 300m, exp_samples: *stuck}
+
+  - name: an earlier wave that never finishes ends as drift
+    interval: 1m
+    input_series:
+      - *upAllDay
+      - {series: 'ecsreconciler_drift{job="ecsreconciler", instance="a", service="api"}', values: 1x300}
+      - {series: 'ecsreconciler_service_state{job="ecsreconciler", instance="a", service="api", state="waiting"}', values: 1x300}
+      - {series: 'ecsreconciler_service_held{job="ecsreconciler", instance="a", service="api", wave="prod", by="wave"}', values: 1x300}
+    promql_expr_test:
+      - {expr: *firingNow, eval_time: 140m, exp_samples: []}
+      - expr: *firingNow
+        eval_time: 155m
+        exp_samples:
+          - {labels: 'ALERTS{alertname="EcsReconcilerDrift", alertstate="firing", job="ecsreconciler", service="api", severity="warning"}', value: 1}

@@ -26,6 +26,7 @@ func (c Catalog) ChangedFrom(base Catalog) (changed Catalog, added, removed []sp
 	for _, s := range base.Services {
 		before[s.Key] = s
 	}
+	c.EarlierWaves = nil // nothing is read that has not changed
 	changed = c.filter(func(s *spec.Service) bool {
 		old := before[s.Key]
 		delete(before, s.Key)

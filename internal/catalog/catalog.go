@@ -5,7 +5,6 @@ package catalog
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
@@ -19,6 +18,8 @@ import (
 type Catalog struct {
 	// Services is sorted by key, and includes invalid ones.
 	Services []*spec.Service
+	// EarlierWaves are the services outside the selector that may hold some of these.
+	EarlierWaves []*spec.Service
 	// Source has the problems of these services, and those that belong to no service.
 	Source sourcestatus.Status
 
@@ -27,7 +28,10 @@ type Catalog struct {
 
 // Specs returns c as a reconciler takes it.
 func (c Catalog) Specs() reconcile.Specs {
-	return reconcile.Specs{Services: c.Services, Commit: c.Source.Revision, FetchedAt: c.Source.FetchedAt}
+	return reconcile.Specs{
+		Services: c.Services, EarlierWaves: c.EarlierWaves, SourceError: c.errorOfNoService(),
+		Commit: c.Source.Revision, FetchedAt: c.Source.FetchedAt,
+	}
 }
 
 // HasErrors reports whether any of the problems is more than a warning.
@@ -53,7 +57,7 @@ func Read(ctx context.Context, cfg config.Config) (Catalog, error) {
 	if err != nil {
 		return Catalog{}, err
 	}
-	return NewReader(src, cfg.Selector).Read(ctx)
+	return NewReader(src, cfg).Read(ctx)
 }
 
 // A Reader reads one source again and again, and parses only what changed. It
@@ -61,12 +65,13 @@ func Read(ctx context.Context, cfg config.Config) (Catalog, error) {
 type Reader struct {
 	source   source.Source
 	selector config.Selector
+	waves    config.Waves
 	loader   spec.Loader
 }
 
-// NewReader returns a Reader of the services in src that match selector.
-func NewReader(src source.Source, selector config.Selector) *Reader {
-	return &Reader{source: src, selector: selector}
+// NewReader returns a Reader of the services in src that match cfg's selector.
+func NewReader(src source.Source, cfg config.Config) *Reader {
+	return &Reader{source: src, selector: cfg.Selector, waves: cfg.Waves}
 }
 
 // Read fetches and loads the source. It fails only if the fetch does.
@@ -86,29 +91,33 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 		},
 		selector: r.selector,
 	}
-	return all.selected(), nil
+	c := all.selected()
+	c.EarlierWaves = c.earlierWaves(all.Services, r.waves)
+	return c, nil
 }
 
 // selected narrows c to its selector's services.
-func (c Catalog) selected() Catalog {
-	return c.filter(func(s *spec.Service) bool {
-		return c.selector.Matches(s.Labels) || labelsUnknown(s) || mayLackTemplateLabels(s) && c.selector.MayMatch(s.Labels)
-	})
+func (c Catalog) selected() Catalog { return c.filter(c.selector.MayInclude) }
+
+// earlierWaves returns those of all that the selector leaves out, and that may hold one of c's.
+func (c Catalog) earlierWaves(all []*spec.Service, waves config.Waves) []*spec.Service {
+	last := 0
+	for _, s := range c.Services {
+		last = max(last, waves.IndexOf(s))
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(s *spec.Service) bool { return c.selector.MayInclude(s) || waves.IndexOf(s) >= last })
 }
 
-// mayLackTemplateLabels reports whether an error may have cost a service a template, or a part of one.
-func mayLackTemplateLabels(s *spec.Service) bool {
-	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
-		return p.IsError() && !strings.HasPrefix(p.Path, "task") && !strings.HasPrefix(p.Path, "containers")
-	})
-}
-
-// labelsUnknown reports whether an error may have hidden some of a service's
-// labels. Every selector keeps such a service, so that someone reports it.
-func labelsUnknown(s *spec.Service) bool {
-	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
-		return p.IsError() && (len(s.Labels) == 0 || strings.HasPrefix(p.Path, "metadata") || strings.HasPrefix(p.Path, "spec.labels"))
-	})
+// errorOfNoService returns the first error that none of c's services has, or "".
+func (c Catalog) errorOfNoService() string {
+	if !c.HasErrors() {
+		return ""
+	}
+	orphans := c.filter(func(*spec.Service) bool { return false }).Source.Problems
+	if i := slices.IndexFunc(orphans, spec.Problem.IsError); i >= 0 {
+		return orphans[i].String()
+	}
+	return ""
 }
 
 // filter drops services, and the problems that only they have.

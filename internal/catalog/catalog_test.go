@@ -35,7 +35,7 @@ func reader(t *testing.T, selector string, src documents) *Reader {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewReader(src, parsed)
+	return NewReader(src, config.Config{Selector: parsed})
 }
 
 func read(t *testing.T, r *Reader) Catalog {
@@ -136,5 +136,26 @@ func TestCompleteOffersNamesThatAWriteAccepts(t *testing.T) {
 		if _, err := all.Exactly(names); strings.Join(names, " ") != want || err != nil {
 			t.Errorf("Complete(%q) = %q (%v); want %q", prefix, names, err, want)
 		}
+	}
+}
+
+func TestWhatHoldsAShard(t *testing.T) {
+	parse := func(text string) config.Selector { s, _ := config.ParseSelector(text); return s }
+	cfg := config.Config{Selector: parse("team=a"), Waves: config.Waves{{Selector: parse("env=dev")}, {Selector: parse("env=staging")}}}
+	var src documents
+	for _, name := range []string{"a-staging", "b-dev", "b-staging", "b-prod"} {
+		team, env, _ := strings.Cut(name, "-")
+		src = append(src, service("t/c/"+name, fmt.Sprintf("labels: {team: %s, env: %s}", team, env), "{memory: 64}"))
+	}
+	src[3] = strings.Replace(src[3], "memory", "memroy", 1)
+	c := read(t, NewReader(src, cfg))
+	if specs := c.Specs(); keys(c) != "t/c/a-staging" || keys(Catalog{Services: specs.EarlierWaves}) != "t/c/b-dev" || specs.SourceError != "" {
+		t.Errorf("got %+v", specs)
+	}
+	if named, _ := c.Exactly([]string{"a-staging"}); len(named.Specs().EarlierWaves) > 0 {
+		t.Error("a named service looks at others")
+	}
+	if c := read(t, NewReader(append(src, "{{{"), cfg)); !strings.HasPrefix(c.Specs().SourceError, "4.yaml:") {
+		t.Errorf("with a broken file, the source error is %q", c.Specs().SourceError)
 	}
 }

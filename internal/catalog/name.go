@@ -37,6 +37,7 @@ func (c Catalog) named(names []string, unique bool) (Catalog, error) {
 	if len(names) == 0 {
 		return c, nil
 	}
+	c.EarlierWaves = nil // they hold nothing that a person names
 	index := c.index()
 	chosen := map[spec.Key]bool{}
 	var errs []error

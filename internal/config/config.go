@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/source"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -29,9 +30,11 @@ type Config struct {
 	// Selector chooses the specs that this process manages.
 	Selector Selector
 	// APIShare is the part of ECS's default quotas that this process may use.
-	APIShare float64
-	LogLevel zapcore.Level
-	Rollouts Rollouts
+	APIShare  float64
+	LogLevel  zapcore.Level
+	Rollouts  Rollouts
+	HaltScope reconcile.HaltScope
+	Waves     Waves
 	// Targets always has [spec.DefaultTarget].
 	Targets map[string]Target
 	// Notifications are sent by the daemon only.
@@ -55,13 +58,14 @@ type Target struct {
 // Default returns the settings that hold when none is given.
 func Default() Config {
 	return Config{
-		Specs:    "specs",
-		Interval: 30 * time.Second,
-		Mode:     spec.Enforce,
-		Listen:   "127.0.0.1:8080",
-		APIShare: 0.5,
-		LogLevel: zapcore.InfoLevel,
-		Rollouts: Rollouts{MaxConcurrent: 3, HaltAfterFailures: 3, Timeout: 15 * time.Minute},
-		Targets:  map[string]Target{spec.DefaultTarget: {}},
+		Specs:     "specs",
+		Interval:  30 * time.Second,
+		Mode:      spec.Enforce,
+		Listen:    "127.0.0.1:8080",
+		APIShare:  0.5,
+		LogLevel:  zapcore.InfoLevel,
+		Rollouts:  Rollouts{MaxConcurrent: 3, HaltAfterFailures: 3, Timeout: 15 * time.Minute},
+		HaltScope: reconcile.HaltAll,
+		Targets:   map[string]Target{spec.DefaultTarget: {}},
 	}
 }

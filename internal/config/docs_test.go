@@ -38,7 +38,7 @@ func TestTheManualHasEverySetting(t *testing.T) {
 		}
 		want = append(want, fmt.Sprintf("%s|%s|%s|%s", s.key, s.flag, envPrefix+s.env, s.get()))
 	}
-	if diff := cmp.Diff(documented, append(want, targetsKey+"||"+targetsEnv+"|", notificationsKey+"||"+notificationsEnv+"|")); diff != "" {
+	if diff := cmp.Diff(documented, append(want, wavesKey+"||"+wavesEnv+"|", targetsKey+"||"+targetsEnv+"|", notificationsKey+"||"+notificationsEnv+"|")); diff != "" {
 		t.Errorf("docs/configuration.md (-) differs from the settings (+):\n%s", diff)
 	}
 	for _, f := range targetFields {

@@ -105,7 +105,7 @@ func (d *document) fields(n *yaml.Node, path string, known []string) iter.Seq2[s
 // by the name of its flag.
 func remedyFor(path, word string, known []string) string {
 	// Of two settings with one name, such as interval and source.interval, the shallower is meant.
-	settings := new(Config).settings()
+	settings := append(new(Config).settings(), setting{key: wavesKey})
 	slices.SortStableFunc(settings, func(a, b setting) int { return strings.Count(a.key, ".") - strings.Count(b.key, ".") })
 	for _, s := range settings {
 		parent, name := "the top level", s.key
@@ -113,7 +113,7 @@ func remedyFor(path, word string, known []string) string {
 			parent, name = s.key[:i], s.key[i+1:]
 		}
 		named := strings.EqualFold(word, name) || word == s.flag || word == s.key
-		if named && parent != cmp.Or(path, "the top level") && !strings.HasPrefix(path, targetsKey) && !strings.HasPrefix(path, notificationsKey) {
+		if named && parent != cmp.Or(path, "the top level") && !strings.HasPrefix(path, targetsKey) && !strings.Contains(path, "[") {
 			return fmt.Sprintf("did you mean %q, in %s?", name, parent)
 		}
 	}

@@ -53,6 +53,8 @@ func (l *loader) section(d *document, n *yaml.Node, prefix string) {
 		switch i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key }); {
 		case key == targetsKey:
 			l.Targets = d.targets(value)
+		case key == wavesKey:
+			l.Waves = d.waves(value)
 		case key == notificationsKey:
 			l.Notifications = d.notifications(value)
 		case i < 0:
@@ -71,13 +73,14 @@ func (l *loader) section(d *document, n *yaml.Node, prefix string) {
 // keysBelow returns the names that can follow prefix in a key.
 func keysBelow(settings []setting, prefix string) []string {
 	var names []string
-	for _, s := range append(settings, setting{key: targetsKey}, setting{key: notificationsKey}) {
+	for _, s := range append(settings, setting{key: wavesKey}, setting{key: targetsKey}, setting{key: notificationsKey}) {
 		if rest, ok := strings.CutPrefix(s.key, prefix); ok && rest != "" {
-			name, _, _ := strings.Cut(rest, ".")
-			names = append(names, name)
+			if name, _, _ := strings.Cut(rest, "."); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
-	return slices.Compact(names)
+	return names
 }
 
 func secretRemedy(settings []setting, secret setting) string {

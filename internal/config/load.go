@@ -36,6 +36,7 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 		l.override(s)
 	}
 	l.overrideTargets()
+	l.overrideWaves()
 	l.overrideNotifications()
 	l.resolveSource()
 	if len(l.problems) > 0 {

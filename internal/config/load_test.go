@@ -70,7 +70,7 @@ func TestEverySettingInEveryPlace(t *testing.T) {
 			TokenFile: "/t", SSHKeyFile: "/k", KnownHostsFile: "/h", CAFile: "/c"},
 		Interval: time.Minute, Mode: spec.Observe, Listen: ":9", APIShare: 1.5, LogLevel: zapcore.DebugLevel,
 		Selector: Selector{[]term{{label: "a", values: []string{"b"}}}},
-		Rollouts: Rollouts{MaxConcurrent: 5, HaltAfterFailures: 7, Timeout: time.Hour},
+		Rollouts: Rollouts{MaxConcurrent: 5, HaltAfterFailures: 7, Timeout: time.Hour}, HaltScope: "change",
 		Targets: map[string]Target{"default": {},
 			"prod": {Region: "eu-west-1", RoleARN: "arn:aws:iam::012345678901:role/r", ExternalID: "id", AccountID: "012345678901"}},
 	}
@@ -85,14 +85,14 @@ listen: :9
 selector: a=b
 apiShare: 1.5
 logLevel: debug
-rollouts: {maxConcurrent: 5, haltAfterFailures: 7, timeout: 1h}
+rollouts: {maxConcurrent: 5, haltAfterFailures: 7, haltScope: change, timeout: 1h}
 targets: `+targets)))
 
 	want.Git.Token, want.Git.SSHKey, want.Git.SSHKeyPassphrase, want.Git.KnownHosts = "token", "key\n", " pass ", "hosts"
 	variables := env{"GIT_USERNAME": "u", "GIT_TOKEN": "token", "GIT_TOKEN_FILE": "/t", "GIT_SSH_KEY": "key\n", "GIT_SSH_KEY_FILE": "/k",
 		"GIT_SSH_KEY_PASSPHRASE": " pass ", "GIT_KNOWN_HOSTS": "hosts", "GIT_KNOWN_HOSTS_FILE": "/h", "GIT_CA_FILE": "/c", "TARGETS": targets}
 	flags := strings.Fields(`--specs=envs/prod --git-url=https://git.example/r --git-ref=1.10 --interval=1m --mode=observe --listen=:9 --selector=a=b
-		--api-share=1.5 --log-level=debug --rollouts-max-concurrent=5 --rollouts-halt-after-failures=7 --rollouts-timeout=1h`)
+		--api-share=1.5 --log-level=debug --rollouts-max-concurrent=5 --rollouts-halt-after-failures=7 --rollouts-halt-scope=change --rollouts-timeout=1h`)
 	wantConfig(t, want)(load(t, variables, flags...))
 
 	for _, flag := range flags {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // A Selector chooses specs by their labels, as a Kubernetes label selector
@@ -82,6 +84,26 @@ func (s Selector) Matches(labels map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// MayInclude reports whether a service matches, or an error may have hidden the labels that would.
+func (s Selector) MayInclude(service *spec.Service) bool {
+	return s.Matches(service.Labels) || labelsUnknown(service) || mayLackTemplateLabels(service) && s.MayMatch(service.Labels)
+}
+
+// mayLackTemplateLabels reports whether an error may have cost a service a template, or a part of one.
+func mayLackTemplateLabels(s *spec.Service) bool {
+	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
+		return p.IsError() && !strings.HasPrefix(p.Path, "task") && !strings.HasPrefix(p.Path, "containers")
+	})
+}
+
+// labelsUnknown reports whether an error may have hidden some of a service's
+// labels. Every selector keeps such a service, so that someone reports it.
+func labelsUnknown(s *spec.Service) bool {
+	return slices.ContainsFunc(s.Problems, func(p spec.Problem) bool {
+		return p.IsError() && (len(s.Labels) == 0 || strings.HasPrefix(p.Path, "metadata") || strings.HasPrefix(p.Path, "spec.labels"))
+	})
 }
 
 // MayMatch is Matches for labels that may be incomplete: a term about an absent one is taken to hold.

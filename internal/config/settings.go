@@ -79,6 +79,8 @@ func (c *Config) settings() []setting {
 			field: bind(&c.Rollouts.MaxConcurrent, parseCount), usage: "run at most `N` rollouts at once"},
 		{env: "ROLLOUTS_HALT_AFTER_FAILURES", flag: "rollouts-halt-after-failures", key: "rollouts.haltAfterFailures",
 			field: bind(&c.Rollouts.HaltAfterFailures, parseCount), usage: "start no rollout while those of `N` services have failed"},
+		{env: "ROLLOUTS_HALT_SCOPE", flag: "rollouts-halt-scope", key: "rollouts.haltScope", field: bind(&c.HaltScope, parseHaltScope),
+			usage: "`scope` of a halt: all, or change to hold only what is like the changes that failed"},
 		{env: "ROLLOUTS_TIMEOUT", flag: "rollouts-timeout", key: "rollouts.timeout",
 			field: duration(&c.Rollouts.Timeout), usage: "`duration` after which a rollout counts as stalled"},
 	}

@@ -37,7 +37,7 @@ func newWatcher(opts Options, to sink) *watcher {
 	if _, ok := opts.Source.(*source.Folder); ok {
 		opts.Source = &stableFolder{Source: opts.Source}
 	}
-	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config.Selector), sink: to, log: opts.Logger, onSpecs: func(catalog.Catalog) {}}
+	w := &watcher{reader: catalog.NewReader(opts.Source, opts.Config), sink: to, log: opts.Logger, onSpecs: func(catalog.Catalog) {}}
 	w.state.Store(&sourcestatus.Status{Name: opts.Source.String()})
 	return w
 }

@@ -125,7 +125,7 @@ func (s *stage) connect(caller string, onRequest func(operation, code string)) m
 
 // plan is `ecsreconciler plan`: it shares no memory with the daemon.
 func (s *stage) plan(src source.Source, names ...string) (report.Fleet, error) {
-	found, err := catalog.NewReader(src, config.Selector{}).Read(s.ctx)
+	found, err := catalog.NewReader(src, config.Config{}).Read(s.ctx)
 	if err == nil {
 		found, err = found.Exactly(names)
 	}

@@ -26,6 +26,7 @@ func serviceFamilies(services []reconcile.Status) []*dto.MetricFamily {
 		fields  = gauge("drift_fields", "How many paths differ between the live revision and the spec.")
 		since   = gauge("drift_since_timestamp_seconds", "When this process first saw the present drift.")
 		state   = gauge("service_state", "1 for the service's current state.")
+		held    = gauge("service_held", "1 while an earlier wave or a closed window holds the service's change.")
 		info    = gauge("service_info", "Always 1, labelled with the live revision, the mode and the spec's labels.")
 		checked = gauge("last_check_timestamp_seconds", "When the service was last compared with its spec.")
 		deploys = counter("image_deploys_total", "Deploys by others that changed only what they own.")
@@ -37,6 +38,9 @@ func serviceFamilies(services []reconcile.Status) []*dto.MetricFamily {
 		add(state, 1, with(key, label("state", string(s.State)))...)
 		add(info, 1, with(key, append(names.pairs(s.Labels), label("mode", string(s.Mode)), label("revision", s.Revision))...)...)
 		add(deploys, float64(s.ImageDeploys), key...)
+		if by := heldBy(s); by != "" {
+			add(held, 1, with(key, label("by", by), label("wave", s.Wave))...)
+		}
 		if !s.Compared {
 			continue
 		}
@@ -47,7 +51,22 @@ func serviceFamilies(services []reconcile.Status) []*dto.MetricFamily {
 			add(since, seconds(s.DriftSince), key...)
 		}
 	}
-	return []*dto.MetricFamily{drift, fields, since, state, info, checked, deploys}
+	return []*dto.MetricFamily{drift, fields, since, state, held, info, checked, deploys}
+}
+
+func heldBy(s *reconcile.Status) string {
+	switch {
+	case s.Code == reconcile.CodeHeldByWindow:
+		return "window"
+	case s.Code != reconcile.CodeHeldByWave:
+		return ""
+	case s.EarlierWaveStuck:
+		return "stuck_wave"
+	case !s.HeldUntil.IsZero():
+		return "soak"
+	default:
+		return "wave"
+	}
 }
 
 func totalFamilies(stats reconcile.Stats) []*dto.MetricFamily {

@@ -37,7 +37,7 @@ func sample() report.Fleet {
 			Key: key("new"), Mode: spec.Enforce, State: reconcile.Invalid,
 			Problems: []spec.Problem{shared, {Message: "its own"}, {Message: "unwise", Warning: true}},
 		}, {
-			Key: key("web"), Mode: spec.Observe, State: reconcile.Paused, Revision: "web:2",
+			Key: key("web"), Mode: spec.Observe, State: reconcile.Waiting, Revision: "web:2", Code: reconcile.CodeHeldByWave, Wave: "prod", EarlierWaveStuck: true,
 			Compared: true, CheckedAt: time.Unix(1001, 0), DriftSince: time.Unix(700, 0),
 			Changes: []taskdef.Change{{Path: "task.cpu", Live: "s3cr3t"}, {Path: "task.memory", Desired: "s3cr3t"}},
 		}},
@@ -99,12 +99,13 @@ revisions_registered_total 6
 rollouts_total{result="failed"} 2
 rollouts_total{result="succeeded"} 3
 rollouts_total{result="superseded"} 0
+service_held{by="stuck_wave",cluster="prod",service="web",target="default",wave="prod"} 1
 service_info{cluster="prod",label_team="core",mode="enforce",revision="api:7",service="api",target="default"} 1
 service_info{cluster="prod",mode="enforce",revision="",service="new",target="default"} 1
 service_info{cluster="prod",mode="observe",revision="web:2",service="web",target="default"} 1
 service_state{cluster="prod",service="api",state="in_sync",target="default"} 1
 service_state{cluster="prod",service="new",state="invalid",target="default"} 1
-service_state{cluster="prod",service="web",state="paused",target="default"} 1
+service_state{cluster="prod",service="web",state="waiting",target="default"} 1
 source_info{revision="4f2a91c"} 1
 source_last_success_timestamp_seconds 900.5
 spec_errors 3
@@ -273,5 +274,18 @@ func BenchmarkScrape(b *testing.B) {
 				handler.ServeHTTP(&httptest.ResponseRecorder{}, request) // it keeps no body
 			}
 		})
+	}
+}
+
+func TestWhatHoldsAService(t *testing.T) {
+	for want, s := range map[string]reconcile.Status{
+		"wave":   {Code: reconcile.CodeHeldByWave},
+		"soak":   {Code: reconcile.CodeHeldByWave, HeldUntil: time.Unix(1, 0)},
+		"window": {Code: reconcile.CodeHeldByWindow, HeldUntil: time.Unix(1, 0)},
+		"":       {Code: reconcile.CodeHeldByHalt},
+	} {
+		if got := heldBy(&s); got != want {
+			t.Errorf("%s until %v is held by %q, want %q", s.Code, s.HeldUntil, got, want)
+		}
 	}
 }

@@ -116,7 +116,8 @@ func (s *commitStatus) judge(fleet report.Fleet) (state, description string) {
 		switch state := service.State; {
 		case service.Outdated:
 			toCome++
-		case !s.selector.Matches(service.Labels), service.Mode == spec.Observe, state == reconcile.Missing, state == reconcile.Unsupported:
+		case !s.selector.Matches(service.Labels), service.Mode == spec.Observe, service.Code == reconcile.CodeManualMode:
+		case state == reconcile.Missing, state == reconcile.Unsupported:
 		case state == reconcile.Failed, state == reconcile.Contested, state == reconcile.Invalid:
 			failed = append(failed, report.Name(service.Key)+" is "+report.StateName(state))
 		case state == reconcile.InSync, state == reconcile.Paused && len(service.Changes) == 0:

@@ -147,7 +147,7 @@ func (w *world) start() {
 	}, awsecs.Options{APIShare: 1000})
 	r = reconcile.New(reconcile.Options{Targets: map[string]reconcile.ECS{spec.DefaultTarget: client}, Rollouts: w.rollouts, OnEvent: n.OnEvent, Logger: w.log})
 
-	reader := catalog.NewReader(w, config.Selector{})
+	reader := catalog.NewReader(w, config.Config{})
 	w.fetch = func() {
 		found, err := reader.Read(w.Context())
 		w.must(err)

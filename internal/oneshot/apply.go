@@ -34,6 +34,9 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 	if len(found.Services) == 0 && !found.HasErrors() {
 		return j.noService(found)
 	}
+	if j.passesHolds = len(j.Names) > 0; j.passesHolds {
+		j.Out.Linef("Named services pass windows, manual mode, and any halt or earlier wave that other services would cause.")
+	}
 	progress := &progress{out: j.Out}
 	r, err := j.reconciler(ctx, found, progress.onEvent)
 	if err != nil {
@@ -88,7 +91,7 @@ func (j Job) approve(ctx context.Context, r *reconcile.Reconciler, found catalog
 
 // mayChange reports whether applying could deploy a change to a planned service.
 func mayChange(s reconcile.Status, retry bool) bool {
-	if s.Mode == spec.Observe {
+	if s.Mode == spec.Observe || s.Code == reconcile.CodeManualMode {
 		return false
 	}
 	switch s.State {

@@ -24,6 +24,8 @@ type Job struct {
 	// Names are the services that it is about. None means all.
 	Names []string
 	console.Console
+	// passesHolds says that naming the services is a decision to roll them out now.
+	passesHolds bool
 }
 
 // read returns the job's services. Pick is [catalog.Catalog.Matching] or [catalog.Catalog.Exactly].
@@ -68,13 +70,14 @@ func errorsOf(problems []spec.Problem) []spec.Problem {
 // reconciler returns one that manages found. It fails if none of their targets
 // can be used; if only some cannot, their services will be in error.
 func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func(reconcile.Event)) (*reconcile.Reconciler, error) {
-	clients, err := targets.ConnectUsed(ctx, j.Config, found.Services)
+	clients, err := targets.ConnectUsed(ctx, j.Config, slices.Concat(found.Services, found.EarlierWaves))
 	if err != nil {
 		j.Err.Problems(errorsOf(found.Source.Problems))
 		return nil, err
 	}
 	opts := targets.ReconcilerOptions(j.Config, clients)
 	opts.Logger, opts.OnEvent = logging.Plain(j.Err, j.logLevel()), onEvent
+	opts.Named = j.passesHolds
 	r := reconcile.New(opts)
 	r.SetSpecs(found.Specs())
 	return r, nil

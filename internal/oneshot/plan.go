@@ -39,13 +39,16 @@ func (j Job) Plan(ctx context.Context, opts PlanOptions) error {
 	if err != nil {
 		return err
 	}
-	fleet.Base = base
+	fleet.Base, fleet.OnlyNamed = base, len(j.Names) > 0
 	write := report.Text
 	switch opts.Format {
 	case JSON:
 		write = report.JSON
 	case Markdown:
 		write = report.Markdown
+	}
+	if opts.Format == JSON && fleet.OnlyNamed {
+		j.Err.Linef("%s", report.OnlyNamedNote)
 	}
 	if opts.Format != Text {
 		j.explainErrors(fleet)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
@@ -16,7 +17,7 @@ func countsAsSuccess(s reconcile.Status, noWait bool) bool {
 	switch {
 	case s.State == reconcile.Invalid:
 		return false
-	case s.State == reconcile.InSync, s.State == reconcile.Paused, s.Mode == spec.Observe:
+	case s.State == reconcile.InSync, s.State == reconcile.Paused, s.Mode == spec.Observe, s.Code == reconcile.CodeManualMode:
 		return true
 	case s.State == reconcile.Unsupported:
 		return s.Compared && len(s.Changes) == 0
@@ -33,13 +34,15 @@ func succeeded(fleet report.Fleet, noWait bool) bool {
 // summarize closes an apply with what is left to do, and a line of totals.
 func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 	out.Problems(fleet.Problems())
-	var reasons []string
+	var reasons, manual []string
 	names, observed := map[string][]string{}, 0
 	for _, s := range fleet.TroubleFirst() {
 		switch {
 		case slices.ContainsFunc(s.Problems, spec.Problem.IsError): // said above
 		case s.Mode == spec.Observe && len(s.Changes) > 0:
 			observed++
+		case s.Code == reconcile.CodeManualMode:
+			manual = append(manual, report.Name(s.Key))
 		case !countsAsSuccess(*s, true) || report.SeverityOf(s.State) == report.Trouble:
 			reason := report.StateName(s.State) + ": " + s.Reason
 			if names[reason] == nil {
@@ -60,6 +63,9 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 	}
 	if observed > 0 {
 		out.Linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))
+	}
+	if len(manual) > 0 {
+		out.Linef("Manual mode left the changes to %s unapplied; name a service to roll it out.", list(manual))
 	}
 	if complete {
 		out.Linef("Apply complete: %s.", totals(fleet))
@@ -86,7 +92,7 @@ func unfinished(fleet report.Fleet) string {
 		switch {
 		case s.State == reconcile.RollingOut:
 			rolling = append(rolling, report.Name(s.Key))
-		case s.Mode != spec.Observe && (s.State == reconcile.Waiting || s.State == reconcile.Drifted):
+		case s.Mode != spec.Observe && s.Code != reconcile.CodeManualMode && (s.State == reconcile.Waiting || s.State == reconcile.Drifted):
 			pending = append(pending, report.Name(s.Key))
 		}
 	}
@@ -95,6 +101,11 @@ func unfinished(fleet report.Fleet) string {
 	}
 	if len(pending) > 0 {
 		parts = append(parts, list(pending)+" not yet updated")
+	}
+	for _, w := range fleet.Waves() {
+		if len(pending) > 0 && !w.SoakUntil.IsZero() {
+			parts = append(parts, fmt.Sprintf("the wave %q is soaking until %s", w.Name, w.SoakUntil.Local().Format(time.TimeOnly)))
+		}
 	}
 	if n := fleet.Stats.Services - fleet.Stats.Checked; n > 0 {
 		parts = append(parts, report.Count(n, "service")+" not yet checked")

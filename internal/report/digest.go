@@ -23,6 +23,8 @@ type digest struct {
 	changeCounts map[*reconcile.Status]int
 	// errors and warnings are those that services share.
 	errors, warnings []sharedMessage
+	// holds are why several services are waiting.
+	holds []sharedMessage
 }
 
 // A sharedMessage is one thing that is true of several services.
@@ -55,9 +57,15 @@ func newDigest(f Fleet) digest {
 		d.changeCounts[s] = len(s.Changes)
 	}
 	d.common = takeCommonChanges(services)
-	var sharedError, sharedWarning map[string]bool
+	var sharedError, sharedWarning, sharedHold map[string]bool
 	d.errors, sharedError = shared(services, 2, func(s *reconcile.Status) []string {
 		if !isErrorOrInvalid(s) {
+			return nil
+		}
+		return []string{s.Reason}
+	})
+	d.holds, sharedHold = shared(services, 2, func(s *reconcile.Status) []string {
+		if s.State != reconcile.Waiting {
 			return nil
 		}
 		return []string{s.Reason}
@@ -66,7 +74,7 @@ func newDigest(f Fleet) digest {
 
 	for _, s := range services {
 		s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return sharedWarning[w] })
-		said := isErrorOrInvalid(s) && sharedError[s.Reason]
+		said := isErrorOrInvalid(s) && sharedError[s.Reason] || s.State == reconcile.Waiting && sharedHold[s.Reason]
 		if said {
 			s.Reason = ""
 		}

@@ -13,4 +13,9 @@ type Fleet struct {
 	Stats    reconcile.Stats
 	// Base is nil unless Services are only those whose specs differ from another version's.
 	Base *Base
+	// OnlyNamed says that Services are only those that a person named.
+	OnlyNamed bool
 }
+
+// OnlyNamedNote is what a plan of named services says about the others.
+const OnlyNamedNote = "This plan did not look at the other services, so it cannot show a halt or an earlier wave that they cause. Run `ecsreconciler plan` without names for that."

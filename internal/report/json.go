@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 	"unicode"
 	"unicode/utf16"
 
@@ -28,6 +29,10 @@ type (
 		State      reconcile.State `json:"state"`
 		Code       reconcile.Code  `json:"code"`
 		Reason     string          `json:"reason"`
+		Wave       string          `json:"wave,omitempty"`
+		HeldUntil  time.Time       `json:"heldUntil,omitzero"`
+		Stuck      bool            `json:"stuck,omitempty"`
+		SoakUntil  time.Time       `json:"soakUntil,omitzero"`
 		Changes    []changeJSON    `json:"changes"`
 		KeptImages []imageJSON     `json:"keptImages,omitempty"`
 		Warnings   []string        `json:"warnings,omitempty"`
@@ -149,6 +154,7 @@ func newKeyJSON(key spec.Key) keyJSON { return keyJSON{key.Target, key.Cluster, 
 func newServiceJSON(s reconcile.Status, show values) serviceJSON {
 	service := serviceJSON{
 		keyJSON: newKeyJSON(s.Key), Revision: s.Revision, State: s.State, Code: s.Code, Reason: s.Reason,
+		Wave: s.Wave, HeldUntil: s.HeldUntil.UTC().Truncate(time.Second), Stuck: s.EarlierWaveStuck, SoakUntil: s.SoakUntil.UTC().Truncate(time.Second),
 		Changes: newChangesJSON(s.Changes, show), Warnings: s.Warnings,
 	}
 	for _, image := range s.Images {

@@ -31,6 +31,12 @@ func Markdown(w io.Writer, f Fleet, opts Options) error {
 	d := newDigest(f)
 	var doc strings.Builder
 	fmt.Fprintf(&doc, "### ecsreconciler plan\n\n**%s**\n\n", f.summary())
+	if f.OnlyNamed {
+		doc.WriteString(OnlyNamedNote + "\n\n")
+	}
+	for _, wave := range f.Waves() {
+		fmt.Fprintf(&doc, "**Wave** %s: %s.\n\n", code(wave.Name), wave.Progress())
+	}
 	writeTable(&doc, f)
 	for _, l := range f.Base.lists() {
 		fmt.Fprintf(&doc, "**%s:** %s\n\n", l.title, code(List(l.names(), maxNamed)))
@@ -91,6 +97,9 @@ func writeRemarks(doc *strings.Builder, f Fleet, d digest) {
 	}
 	for _, r := range d.errors {
 		errors = append(errors, "- **Error:** "+prose(r.text)+" ("+prose(r.about())+")\n")
+	}
+	for _, r := range d.holds {
+		warnings = append(warnings, "- **Waiting:** "+prose(r.text)+" ("+prose(r.about())+")\n")
 	}
 	for _, r := range d.warnings {
 		warnings = append(warnings, "- **Warning:** "+prose(r.text)+" ("+prose(r.about())+")\n")

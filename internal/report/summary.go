@@ -22,6 +22,10 @@ func (f Fleet) Tallies() []Tally {
 	for i := range f.Services {
 		counts[f.Services[i].State]++
 	}
+	return tallies(counts)
+}
+
+func tallies(counts map[reconcile.State]int) []Tally {
 	var tallies []Tally
 	for _, state := range reconcile.States() {
 		if counts[state] > 0 {
@@ -30,6 +34,15 @@ func (f Fleet) Tallies() []Tally {
 	}
 	slices.SortStableFunc(tallies, func(a, b Tally) int { return cmp.Compare(SeverityOf(a.State), SeverityOf(b.State)) })
 	return tallies
+}
+
+// describeTallies returns "1 failed, 3 in sync".
+func describeTallies(tallies []Tally) string {
+	var states []string
+	for _, tally := range tallies {
+		states = append(states, fmt.Sprint(tally.Count, " ", StateName(tally.State)))
+	}
+	return strings.Join(states, ", ")
 }
 
 // TroubleFirst returns the services in the order of [Fleet.Tallies], and
@@ -82,13 +95,9 @@ func (f Fleet) SpecErrors() int {
 // summary sums up a fleet on one line. It says "No changes" only when every
 // spec loaded and every service was compared.
 func (f Fleet) summary() string {
-	var states []string
-	for _, tally := range f.Tallies() {
-		states = append(states, fmt.Sprint(tally.Count, " ", StateName(tally.State)))
-	}
 	var line string
-	if len(states) > 0 {
-		line = Count(len(f.Services), "service") + ": " + strings.Join(states, ", ") + "."
+	if len(f.Services) > 0 {
+		line = Count(len(f.Services), "service") + ": " + describeTallies(f.Tallies()) + "."
 	} else if f.Base == nil {
 		line = "No services."
 	}

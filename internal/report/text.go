@@ -25,6 +25,9 @@ func Text(w io.Writer, f Fleet, opts Options) error {
 		writeLines(out, changeLines(g.changes, opts.privacy(maskSecrets)), opts)
 		fmt.Fprintln(out)
 	}
+	for _, h := range d.holds {
+		fmt.Fprintf(out, "%s %s %s\n\n", opts.paint(stateColor(reconcile.Waiting), "waiting:"), Clean(h.text), opts.paint(faint, "("+h.about()+")"))
+	}
 	for _, l := range f.Base.lists() {
 		fmt.Fprintf(out, "%s: %s\n\n", opts.paint(bold, l.title), Clean(List(l.names(), maxNamed)))
 	}
@@ -50,6 +53,12 @@ func Text(w io.Writer, f Fleet, opts Options) error {
 		fmt.Fprintln(out)
 	}
 
+	for _, wave := range f.Waves() {
+		fmt.Fprintf(out, "Wave %s: %s.\n", opts.paint(bold, Clean(wave.Name)), wave.Progress())
+	}
+	if f.OnlyNamed {
+		fmt.Fprintln(out, opts.paint(faint, OnlyNamedNote))
+	}
 	fmt.Fprintln(out, opts.paint(bold, f.summary()))
 	return out.Flush()
 }

@@ -19,7 +19,11 @@ import (
 
 // ReconcilerOptions returns the options that cfg decides.
 func ReconcilerOptions(cfg config.Config, clients map[string]reconcile.ECS) reconcile.Options {
-	return reconcile.Options{Targets: clients, Mode: cfg.Mode, Interval: cfg.Interval, Rollouts: reconcile.Rollouts(cfg.Rollouts)}
+	opts := reconcile.Options{Targets: clients, Mode: cfg.Mode, Interval: cfg.Interval, Rollouts: reconcile.Rollouts(cfg.Rollouts), HaltScope: cfg.HaltScope}
+	for _, w := range cfg.Waves {
+		opts.Waves = append(opts.Waves, reconcile.Wave{Name: w.Name, Includes: w.Selector.MayInclude, Soak: w.Soak, MaxConcurrent: w.MaxConcurrent, NextWindow: w.NextWindow})
+	}
+	return opts
 }
 
 // Names returns the names of the configured targets, sorted.
