@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -32,7 +31,7 @@ func TestSimulation(t *testing.T) {
 	if *until != "" {
 		*maxFailures = 1
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and collecting it is a third of the time
+	tuneRuntime(t)
 	var next, failures atomic.Uint64
 	var seen coverage
 	t.Run("seeds", func(t *testing.T) {

@@ -54,8 +54,10 @@ func Parse(value string) (p Pause, ok bool) {
 	when, reason, _ := strings.Cut(strings.TrimSpace(value), separator)
 	p.Until, _ = time.Parse(time.RFC3339, when)
 	p.Reason = reason
-	if text, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(reason))); err == nil {
-		p.Reason = string(text)
+	if reason != "" { // every decision asks, and a reader costs 4 KB
+		if text, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(reason))); err == nil {
+			p.Reason = string(text)
+		}
 	}
 	return p, !strings.EqualFold(strings.TrimSpace(value), "false")
 }
