@@ -80,6 +80,14 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(2 * settled)
 			w.runs("app:2", "old")
 		}},
+		{name: "found after a crash, the rollback of ours and a revert", tell: func(w *world) {
+			crashed(w, "broken")
+			w.wait(settled)
+			w.commit("web", "old")
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
 		{name: "found after a crash, though history is denied at first", tell: func(w *world) {
 			crashed(w, "new")
 			w.wait(settled)

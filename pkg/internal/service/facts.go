@@ -49,6 +49,8 @@ type serviceFacts struct {
 	mayHaveStartedRollout bool
 	// lastDeploymentChecked says that an earlier pass found that it overwrote nothing.
 	lastDeploymentChecked bool
+	// sawOnlyPrimary says that this process has seen no other deployment of the service.
+	sawOnlyPrimary bool
 
 	// revisions are those that a rule has asked for, by ARN.
 	revisions map[string]revisionRead
@@ -69,10 +71,9 @@ type serviceFacts struct {
 	records records
 	// cause is nil unless a deployment has been seen to lose tasks, or to fail.
 	cause *knownCause
-	// lastInSync is the last deployment when the service was last seen in sync.
+	// inSyncAt is when the service was last seen in sync and steady, and lastInSync its last deployment then.
+	inSyncAt   time.Time
 	lastInSync history.Key
-	// inSyncAt is when it was last seen in sync and steady.
-	inSyncAt time.Time
 	// serviceTagsRefused says that the last try at tagging the service was denied or refused.
 	serviceTagsRefused bool
 	// cleanedUpRollback is the time of a rollback after which there is nothing left to deregister.

@@ -95,11 +95,12 @@ func (m *Memory) refuse(id string, r refusal) {
 func (m *Memory) remember(f *serviceFacts, d decision) {
 	m.records = d.records
 	m.checked = m.checked || !d.stale
-	if d.inSync() && f.fetchedAfter(f.knownHistory.Last().CreatedAt) {
-		m.lastInSync = f.knownHistory.Last().Key
+	if !f.hasRecovered(d) {
+		return
 	}
-	if f.hasRecovered(d) {
-		m.inSyncAt, m.abandoned = f.now, ""
+	m.inSyncAt, m.abandoned = f.now, ""
+	if f.fetchedAfter(f.knownHistory.Last().CreatedAt) {
+		m.lastInSync = f.knownHistory.Last().Key
 	}
 }
 

@@ -141,6 +141,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		cleanedUpRollback: m.cleanedUpRollback, cause: m.cause,
 	}
 	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
+	f.sawOnlyPrimary = len(m.deployments.Observed()) == 1
 	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment
 	for _, d := range f.knownHistory {
 		if m.revisions.IsOursAndActive(d.Revision) {

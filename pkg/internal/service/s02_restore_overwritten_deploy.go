@@ -70,6 +70,9 @@ func (f facts) findLostDeploy() (*lostDeploy, *need) {
 		return nil, nil
 	}
 	h, need := f.historyIfLastMayBeOurs()
+	if h == nil && need == nil && f.mayHaveMissedRollback() {
+		h, need = f.fullHistory()
+	}
 	if h == nil || f.now.Sub(h.Last().CreatedAt) >= restoreWindow || h.Contradicts(f.service, f.now, f.timeout) {
 		return nil, need
 	}
@@ -93,6 +96,12 @@ func (f facts) findLostDeploy() (*lostDeploy, *need) {
 		lost.inactive = theirs
 	}
 	return lost, nil
+}
+
+// mayHaveMissedRollback reports whether ECS may have rolled a deployment back, within the hour and before
+// this process looked. The only trace of that in a description is that the primary was updated.
+func (f facts) mayHaveMissedRollback() bool {
+	return f.service.Rollback && f.sawOnlyPrimary && !f.lastDeploymentChecked && f.now.Sub(f.service.Primary().UpdatedAt) < restoreWindow
 }
 
 // nothingWasLost reports whether going back would restart the service only to end up
