@@ -143,3 +143,22 @@ func TestS5WhatFailedIsNotSentAgain(t *testing.T) {
 		}},
 	})
 }
+
+func TestS5AFailureThatAnotherSpecClearedAway(t *testing.T) {
+	ecs := ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout, Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}
+	tell(t, underBothPolicies([]story{{name: "is known though ECS had filled in an unknown default", ecs: ecs, tell: func(w *world) {
+		w.commit("web", "broken")
+		w.crashAfter("UpdateService")
+		w.wait(rolloutTakes + 10*time.Second)
+		w.commit("web", "old")
+		w.start()
+		w.wait(settled)
+		w.equal("status", w.status("web:2"), "INACTIVE")
+		w.kill()
+		w.commit("web", "broken")
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeFailedBefore)
+		w.equal("updates", w.updates(), 1)
+	}}}))
+}

@@ -23,6 +23,7 @@ const (
 	tagBase          = TagPrefix + "base"            // the live revision that we built on
 	tagBaseCreatedAt = TagPrefix + "base-created-at" // and when its deployment was created
 	tagContentHash   = TagPrefix + "content-hash"    // of the whole revision, normalized
+	tagRequestHash   = TagPrefix + "request-hash"    // of the whole request, if ECS stored something else
 	tagHash          = TagPrefix + "hash"            // see [versionedHash]
 	tagRepair        = TagPrefix + "repair"          // it undoes a rollout by another copy of us
 	tagCommit        = TagPrefix + "commit"
@@ -36,6 +37,9 @@ const (
 
 // ContentHash returns the hash of its whole content that r's tags give.
 func (r *Revision) ContentHash() string { return r.Tags[tagContentHash] }
+
+// TaggedRequestHash returns the hash of the request that a revision of ours came of, by its tags.
+func (r *Revision) TaggedRequestHash() string { return cmp.Or(r.Tags[tagRequestHash], r.ContentHash()) }
 
 // SameSpec reports whether two revisions of ours were registered for the same spec.
 func (r *Revision) SameSpec(other *Revision) bool {
@@ -113,6 +117,10 @@ func (r *Revision) TagsAsStored(s *spec.Service) map[string]string {
 		tags[tagRequestedAt] = TimeTagValue(r.RegisteredAt)
 	}
 	maps.DeleteFunc(tags, func(key, value string) bool { return r.Tags[key] == value || r.Tags[key] == "" })
+	// A process with another spec could not otherwise say which request it was, should it fail (S5).
+	if tags[tagContentHash] != "" && r.sentHash != "" && len(r.Tags) < maxTags {
+		tags[tagRequestHash] = r.sentHash
+	}
 	return tags
 }
 

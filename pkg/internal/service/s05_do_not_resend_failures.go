@@ -101,7 +101,7 @@ func (f facts) failureOfLastDeployment() (revision.Failure, bool) {
 
 // failureOf returns how it is recorded that a revision of ours failed.
 func (f facts) failureOf(r *revision.Compared) revision.Failure {
-	return revision.FailureOf(f.Spec.Key, cmp.Or(r.OriginalRequestHash(), r.ContentHash()))
+	return revision.FailureOf(f.Spec.Key, cmp.Or(r.OriginalRequestHash(), r.TaggedRequestHash()))
 }
 
 func (f facts) hasRolledOut(v status.Verdict) bool {
