@@ -243,3 +243,100 @@ func TestS8ARollbackPastAFailedRollout(t *testing.T) {
 		w.is(reconcile.CodeManualRollback)
 	}}})
 }
+
+func TestS8AFurtherRollbackHoldsByItself(t *testing.T) {
+	tell(t, underBothPolicies([]story{{name: "after a deploy, and a commit answers only the first", tell: func(w *world) {
+		w.deployed()
+		w.ci("app:2") // web:3
+		w.wait(settled)
+		w.commit("web", "new", "task: {cpu: 256}")
+		w.wait(settled)
+		w.pointAt("web:3")
+		w.wait(settled)
+		w.ci("app:3")
+		w.wait(settled)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.commit("web", "new", "task: {cpu: 512}")
+		w.wait(settled)
+		w.runs("app:1", "old")
+		w.commit("web", "newer", "task: {cpu: 512}")
+		w.wait(settled)
+		w.runs("app:1", "newer")
+	}}}))
+}
+
+func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
+	ecs := ecssim.Options{DenyServiceTags: true, Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}
+	backTo := func(w *world, revision string) {
+		w.kill()
+		w.pointAt(revision)
+		w.wait(settled)
+		w.ci("app:2")
+		w.must(w.sim.Deregister("ci", revision))
+		w.wait(settled)
+	}
+	tell(t, []story{
+		{name: "holds all that it undid, and ends at any of those paths", ecs: ecs, tell: func(w *world) {
+			w.deployed()
+			w.commit("web", "new", "task: {cpu: 256}")
+			w.wait(settled)
+			backTo(w, "web:1")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+			w.commit("web", "newer", "task: {cpu: 256}")
+			w.wait(settled)
+			w.runs("app:2", "newer")
+		}},
+		{name: "is not ended by a commit to a path that it left alone", ecs: ecs, tell: func(w *world) {
+			w.commit("web", "old", "task: {cpu: 256}")
+			w.start()
+			w.wait(settled)
+			w.commit("web", "new", "task: {cpu: 256}")
+			w.wait(settled)
+			backTo(w, "web:2")
+			w.commit("web", "new")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+		}},
+		{name: "does not take in a later edit", ecs: ecs, tell: func(w *world) {
+			w.deployed()
+			w.commit("web", "new", "task: {cpu: 256}")
+			w.wait(settled)
+			backTo(w, "web:2")
+			w.commit("web", "new", "task: {cpu: 512}")
+			w.pointAt("web:3")
+			w.must(second(w.sim.Deploy("terraform", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"X": "1"}}})))
+			w.start()
+			w.wait(2 * settled)
+			w.is(reconcile.CodeMatchesSpec)
+		}},
+	})
+}
+
+func TestS8ACloneThatDoesNotCompleteEndsNoHold(t *testing.T) {
+	tell(t, []story{{name: "though a new process first finds it in sync", ecs: ecssim.Options{DenyServiceTags: true}, tell: func(w *world) {
+		w.deployed()
+		w.kill()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, Edit: ecssim.Edit{Image: "broken", DropTags: true}})))
+		w.start()
+		w.wait(2 * settled)
+		w.runs("app:1", "old")
+	}}})
+}
+
+func TestS8AChangeThatRunsAgainEndsTheHold(t *testing.T) {
+	tell(t, []story{{name: "though it was deployed in the instant after the rollback", tell: func(w *world) {
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(100 * time.Millisecond)
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, Edit: ecssim.Edit{Image: "app:2"}})))
+		w.commit("web", "new", "task: {cpu: 256}")
+		w.wait(2 * settled)
+		w.is(reconcile.CodeMatchesSpec)
+	}}})
+}

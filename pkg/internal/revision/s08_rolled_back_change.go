@@ -52,15 +52,17 @@ func NewRolledBackChange(s *spec.Service, specIsOlder bool, ours *Compared, targ
 	return changeAtFirst(append(kept, changed...), inSpec)
 }
 
-// With returns the changes of two rollbacks, or only c if both would not fit in the tag.
+// With adds the changes of earlier rollbacks to c, as far as they fit in the tag. Either may be "".
 func (c RolledBackChange) With(earlier RolledBackChange) RolledBackChange {
-	both := c + separator + earlier
-	if slices.Contains(earlier.each(), c) {
-		return earlier
-	} else if len(both) > valuesHashLength+maxRolledBackPaths*pathHashLength {
-		return c
+	if c == "" || earlier == "" {
+		return c + earlier
 	}
-	return both
+	for _, change := range earlier.each() {
+		if both := c + separator + change; !slices.Contains(c.each(), change) && len(both) <= valuesHashLength+maxRolledBackPaths*pathHashLength {
+			c = both
+		}
+	}
+	return c
 }
 
 func (c RolledBackChange) each() (changes []RolledBackChange) {

@@ -7,6 +7,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // findRollback looks in history for a rollback that is not on record yet, and that nothing
@@ -30,7 +32,7 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if settled, need := f.isSettledSince(h, j); settled || need != nil {
 			return rollbackRecord{}, need
 		}
-		target, need := f.targetOrStandIn(h[:j+1], ours)
+		target, need := f.targetOrStandIn(h, j, ours)
 		if need != nil {
 			return rollbackRecord{}, need
 		}
@@ -54,15 +56,35 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 	return rollbackRecord{}, nil
 }
 
-// targetOrStandIn returns the revision that h's last deployment went back to. If ECS no longer has
-// it, the one that ours was built on shows what our change was, and failing that the live one.
-func (f facts) targetOrStandIn(h history.History, ours *revision.Compared) (*revision.Compared, *need) {
-	target, need := f.revision(h.Last().Revision)
-	base := h.LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision })
-	if target == nil && need == nil && base >= 0 {
-		target, need = f.revision(h[base].Revision)
+// targetOrStandIn returns the revision that h[j] went back to. ECS may no longer have it, once a deployer
+// has cloned and deregistered it. The most like it is then the next to succeed without our change, or else
+// the one that ours was built on, which may have earlier changes of ours, or else the live one.
+func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared) (*revision.Compared, *need) {
+	target, need := f.revision(h[j].Revision)
+	if target != nil || need != nil {
+		return target, need
 	}
-	return cmp.Or(target, f.live), need
+	var base *revision.Compared
+	if i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision }); i >= 0 {
+		if base, need = f.revision(h[i].Revision); need != nil {
+			return nil, need
+		}
+	}
+	for _, d := range h[j+1:] {
+		if d.Outcome != history.Succeeded {
+			continue
+		}
+		if next, need := f.revision(d.Revision); need != nil || next != nil && (base == nil || f.lacksChange(next, ours, base)) {
+			return next, need
+		}
+	}
+	return cmp.Or(base, f.live), nil
+}
+
+// lacksChange reports whether r differs from ours at a path at which ours changed its base.
+func (f facts) lacksChange(r, ours, base *revision.Compared) bool {
+	changed := status.Paths(ours.ChangesTo(base.Revision, f.Spec))
+	return slices.ContainsFunc(ours.ChangesTo(r.Revision, f.Spec), func(c taskdef.Change) bool { return slices.Contains(changed, c.Path) })
 }
 
 // specIsOlderThan reports whether the spec is known to be from before h[j]: this process had it
@@ -80,32 +102,29 @@ func (f facts) specIsOlderThan(h history.History, j int, ours *revision.Compared
 }
 
 // rolledBackChange returns what a rollback at the end of h undid, if the spec still has it. That is the
-// change of ours, unless an earlier rollback had left ours already, and the spec has answered that
-// one. It is then whatever this one undid, if it goes back past another revision of ours.
+// change of ours. But an earlier rollback may have left ours already, and a commit may answer only that one.
+// So if this one goes back past another revision of ours, what it undid by itself is held as well.
 func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours, target *revision.Compared) (revision.RolledBackChange, *need) {
-	change, left := revision.NewRolledBackChange(f.Spec, specIsOlder, ours, target.Revision), h.Last().Revision
-	if change != "" || !ecsapi.IsNewerOrOtherFamily(ours.ARN, left) {
-		return change, nil
+	change := revision.NewRolledBackChange(f.Spec, specIsOlder, ours, target.Revision)
+	left, need := f.revision(h.Last().Revision)
+	if left == nil || left.SameOwnedFields(ours) {
+		return change, need
 	}
 	for i, d := range slices.Backward(h) {
-		if ecsapi.IsNewerOrOtherFamily(d.Revision, left) || !ecsapi.IsNewerOrOtherFamily(d.Revision, target.ARN) {
+		if d.Revision == ours.ARN || ecsapi.IsNewerOrOtherFamily(d.Revision, left.ARN) || !ecsapi.IsNewerOrOtherFamily(d.Revision, target.ARN) {
 			continue
 		}
 		switch passed, need := f.isOurRollout(h, i); {
 		case need != nil:
 			return "", need
 		case passed:
-			r, need := f.revision(left)
-			if r == nil {
-				return "", need
-			}
-			return revision.NewRolledBackChange(f.Spec, specIsOlder, r, target.Revision), nil
+			return revision.NewRolledBackChange(f.Spec, specIsOlder, left, target.Revision).With(change), nil
 		}
 	}
-	return "", nil
+	return change, nil
 }
 
-// wasInSyncAfter reports whether d was the last deployment when this process last saw the service in sync.
+// wasInSyncAfter reports whether d was the last deployment when this process last saw the service in sync and steady.
 func (f *serviceFacts) wasInSyncAfter(d history.Deployment) bool {
 	return d.Key != history.Key{} && d.Key == f.lastInSync
 }

@@ -62,10 +62,10 @@ func (f facts) rollbackIsOver(r rollbackRecord) bool {
 		return f.fetchedAfter(r.at)
 	}
 	last := f.knownHistory.Last()
-	deployedAgain := last.Outcome == history.Succeeded && last.Revision == f.live.ARN && r.isBefore(last.CreatedAt)
+	deployedAgain := last.Outcome == history.Succeeded && last.Revision == f.live.ARN
 	// The rollback, or a deploy after it, failed, and ECS went back to what ran before.
-	undoneByECS := last.Outcome == history.Failed && last.Revision != f.live.ARN && !f.service.PrimaryInProgress() && r.at.Sub(last.CreatedAt) <= sameMoment
-	return (deployedAgain || undoneByECS) && (f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
+	undoneByECS := last.Outcome == history.Failed && last.Revision != f.live.ARN && !f.service.PrimaryInProgress()
+	return (deployedAgain || undoneByECS) && r.at.Sub(last.CreatedAt) <= sameMoment && (f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
 }
 
 // fetchedAfter reports whether the specs were fetched after t, or nobody has said when they were.
