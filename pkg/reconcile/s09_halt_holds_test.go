@@ -142,3 +142,45 @@ func TestS9AHaltHolds(t *testing.T) {
 		}},
 	}))
 }
+
+func TestS9AServiceWhoseLiveRevisionIsNotFoundIsNotCompared(t *testing.T) {
+	// A stale description shows a revision that has since been deregistered.
+	stale := func(w *world) []string {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		others := w.fleet(1)
+		w.rolledBack()
+		w.kill()
+		w.commitAll(others, "new")
+		w.before("DescribeServices", func() ecssim.Fault { return ecssim.Fault{Kind: ecssim.Stale, Age: settled - 30*time.Second} })
+		return others
+	}
+	ecs := ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}
+	tell(t, []story{
+		{name: "in the daemon", ecs: ecs, tell: func(w *world) {
+			others := stale(w)
+			w.start()
+			w.wait(settled)
+			w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
+		}},
+		{name: "in an apply", ecs: ecs, tell: func(w *world) {
+			others := stale(w)
+			w.shows(w.apply(reconcile.ApplyOptions{}), others[0], reconcile.CodeHeldByHalt)
+		}},
+	})
+}
+
+func TestS9AFailureCountsWhileADeployIsPutBack(t *testing.T) {
+	tell(t, []story{{name: "in a new process", ecs: ecssim.Options{DenyServiceTags: true}, service: noRollback, tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		others := w.fleet(1)
+		w.commit("web", "broken")
+		w.race("UpdateService", func() { w.ci("app:2") })
+		w.crashAfter("UpdateService")
+		w.wait(settled)
+		w.commitAll(others, "new")
+		w.always("UpdateService", ecssim.Fault{Kind: ecssim.Throttle})
+		w.start()
+		w.wait(10 * time.Second)
+		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
+	}}})
+}

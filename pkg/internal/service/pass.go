@@ -178,6 +178,10 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 			p.reportRolloutResult(p.facts.knownHistory)
 			p.memory.remember(p.facts, d)
 			p.result.CountsForHalt = p.facts.countsForHalt(d)
+			if p.facts.liveIfRead() == nil { // the description is probably stale, so this counts as a failed read
+				p.result.Compared = p.result.CountsForHalt
+				return d, liveRevisionNotFound(service)
+			}
 			p.result.Compared = p.result.CountsForHalt || !d.stale || !p.facts.historyFetched
 			return d, nil
 		}

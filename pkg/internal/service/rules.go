@@ -71,7 +71,7 @@ func decide(known *serviceFacts) (decision, *need) {
 		return decision{}, need
 	}
 	if live == nil {
-		return known.newDecision(liveRevisionNotFound(known.service))
+		return known.newDecision(failedPass(liveRevisionNotFound(known.service)))
 	}
 
 	f := facts{known, live}

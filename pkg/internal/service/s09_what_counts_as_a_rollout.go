@@ -36,7 +36,7 @@ func (f facts) lastFailure(d decision) (record, *need) {
 		return r, nil
 	case isRolloutFailure(d.verdict):
 		return record{f.now, open}, nil
-	case f.live.MatchesSpec && d.verdict.State() != status.RollingOut:
+	case f.live.MatchesSpec && d.verdict.State() != status.RollingOut && !isRestore(d.verdict):
 		return r, nil
 	}
 	if failed, need := f.historyShowsOpenFailure(); !failed {
@@ -118,4 +118,9 @@ func (f facts) isUnresolved(h history.History, i int) (bool, *need) {
 // and not that ECS refused a request.
 func isRolloutFailure(v status.Verdict) bool {
 	return slices.Contains([]status.Code{status.RolloutFailed, status.RolloutStalled, status.RollingBack, status.RolledBack, status.FailedBefore}, v.Code)
+}
+
+// isRestore reports whether a verdict is about a deploy that we overwrote, and so does not say how our rollout went.
+func isRestore(v status.Verdict) bool {
+	return v.Code == status.RestoringDeploy || v.Code == status.RestoreRefused
 }

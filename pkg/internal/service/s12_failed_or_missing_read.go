@@ -18,10 +18,14 @@ import (
 // errInternal marks an error that is a bug of ours.
 var errInternal = errors.New("internal error")
 
+var errNoLiveRevision = errors.New("ECS cannot describe the live revision")
+
 // failedPass returns the verdict on a pass that ended in an error.
 func failedPass(err error) status.Verdict {
 	code := status.CallFailed
 	switch {
+	case errors.Is(err, errNoLiveRevision):
+		code = status.LiveRevisionNotFound
 	case errors.Is(err, errInternal):
 		code = status.InternalError
 	case errors.Is(err, ecsapi.ErrDenied):
@@ -55,8 +59,8 @@ func withoutLiveRevision(key spec.Key, s *ecsapi.Service) status.Verdict {
 	}
 }
 
-func liveRevisionNotFound(s history.LiveService) status.Verdict {
-	return status.Because(status.LiveRevisionNotFound, "ECS cannot describe the live revision %s; if this lasts, deploy one that exists", ecsapi.RevisionName(s.Primary().Revision))
+func liveRevisionNotFound(s history.LiveService) error {
+	return fmt.Errorf("%w %s; if this lasts, deploy one that exists", errNoLiveRevision, ecsapi.RevisionName(s.Primary().Revision))
 }
 
 // otherController leaves a service that another controller deploys alone, though it is still compared.
