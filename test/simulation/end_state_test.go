@@ -85,7 +85,7 @@ func (a *audit) hasFailed(want content) bool {
 		return slices.ContainsFunc(a.all, func(d *deployment) bool { return d.content == want && so(d) })
 	}
 	switch {
-	case was(func(d *deployment) bool { return d.failedBy(time.Now()) }):
+	case was(func(d *deployment) bool { return d.mayHaveFailedBy(time.Now()) }):
 	case was(func(d *deployment) bool { return a.seemedStalledToAny(d, time.Now()) }):
 		a.excuse(slowAtFirstLook, time.Now())
 	case was(a.vanished):

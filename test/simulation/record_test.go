@@ -95,6 +95,12 @@ func (d *deployment) failedBy(t time.Time) bool {
 	return !at.IsZero() && !at.After(t)
 }
 
+// mayHaveFailedBy allows for a copy's error about ECS's clock, by which it can call d stalled a moment early.
+func (d *deployment) mayHaveFailedBy(t time.Time) bool {
+	stalls := d.CreatedAt.Add(timeout - clockError)
+	return d.failedBy(t.Add(clockError)) || !d.Healthy && d.service.canStall() && !t.Before(stalls) && d.EndedAt.After(stalls)
+}
+
 func (d *deployment) completedBy(t time.Time) bool {
 	return d.Outcome == ecssim.Completed && !d.EndedAt.After(t)
 }

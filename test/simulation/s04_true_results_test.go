@@ -49,7 +49,7 @@ func (a *audit) succeeded(c *replica, e reconcile.Event) {
 func (a *audit) failed(c *replica, e reconcile.Event) {
 	a.seen.add(sawFailure)
 	switch {
-	case a.deployed(e, func(d *deployment) bool { return d.failedBy(e.Time.Add(clockError)) }):
+	case a.deployed(e, func(d *deployment) bool { return d.mayHaveFailedBy(e.Time) }):
 	case a.deployed(e, func(d *deployment) bool { return a.seemedStalled(d, c, e.Time) }):
 		a.excuse(slowAtFirstLook, e.Time)
 	case a.deployed(e, a.vanished):

@@ -61,7 +61,7 @@ func (a *audit) undoesNoRollback(d *deployment) {
 		case to.rollout && !to.takenBack():
 			return
 		case !ok || !r.inSpec(d.content.owned) || r.inSpec(d.previous.content.owned) || !a.specHeld(r, d.CreatedAt) || a.carriesOverwrittenImage(d):
-		case slices.ContainsFunc(d.since(to), func(o *deployment) bool { return o.Outcome == ecssim.Completed && r.inSpec(o.content.owned) }):
+		case a.ranChangeAgain(r, d):
 		case slices.ContainsFunc(d.since(to), func(further *deployment) bool { // it adds to the paths at which a commit ends the hold
 			return further.Caller == byOnCall && !a.specHeld(rollback{r.from, further}, d.CreatedAt)
 		}):
@@ -71,6 +71,14 @@ func (a *audit) undoesNoRollback(d *deployment) {
 			return
 		}
 	}
+}
+
+// ranChangeAgain reports whether, between a rollback and d, the service came to run the change after all:
+// a deployment of it completed, or one failed and ECS went back to it.
+func (a *audit) ranChangeAgain(r rollback, d *deployment) bool {
+	return slices.ContainsFunc(append(slices.Clip(d.since(r.to)), r.to), func(o *deployment) bool {
+		return o.Outcome == ecssim.Completed && r.inSpec(o.content.owned) || o.Outcome == ecssim.RolledBack && r.inSpec(a.contentOf(o.RolledBackTo).owned)
+	})
 }
 
 func (a *audit) couldNotKnow(r rollback, d *deployment) {
