@@ -301,6 +301,17 @@ func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeManualRollback)
 		}},
+		{name: "holds an earlier change of ours, when the last only took one back", ecs: ecs, tell: func(w *world) {
+			w.deployed()
+			w.commit("web", "new", "task: {cpu: 256}")
+			w.wait(settled)
+			w.commit("web", "new")
+			w.wait(settled)
+			backTo(w, "web:1")
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
 		{name: "does not take in a later edit", ecs: ecs, tell: func(w *world) {
 			w.deployed()
 			w.commit("web", "new", "task: {cpu: 256}")

@@ -1,14 +1,11 @@
 package service
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
-	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // findRollback looks in history for a rollback that is not on record yet, and that nothing
@@ -57,34 +54,48 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 }
 
 // targetOrStandIn returns the revision that h[j] went back to. ECS may no longer have it, once a deployer
-// has cloned and deregistered it. The most like it is then the next to succeed without our change, or else
-// the one that ours was built on, which may have earlier changes of ours, or else the live one.
+// has cloned and deregistered it. The one that ours was built on then shows what was undone, unless the rollback
+// went past earlier changes of ours too. In that case the next to succeed does, and the live one is the last resort.
 func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared) (*revision.Compared, *need) {
-	target, need := f.revision(h[j].Revision)
-	if target != nil || need != nil {
-		return target, need
+	target := h[j].Revision
+	if r, need := f.revision(target); r != nil || need != nil {
+		return r, need
 	}
-	var base *revision.Compared
-	if i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision }); i >= 0 {
-		if base, need = f.revision(h[i].Revision); need != nil {
-			return nil, need
-		}
-	}
+	var standIns []string
 	for _, d := range h[j+1:] {
-		if d.Outcome != history.Succeeded {
-			continue
-		}
-		if next, need := f.revision(d.Revision); need != nil || next != nil && (base == nil || f.lacksChange(next, ours, base)) {
-			return next, need
+		if d.Outcome == history.Succeeded {
+			standIns = append(standIns, d.Revision)
 		}
 	}
-	return cmp.Or(base, f.live), nil
+	if i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision }); i >= 0 {
+		switch passed, need := f.mayHaveOursNewerThan(h[:i+1], target); {
+		case need != nil:
+			return nil, need
+		case passed:
+			standIns = append(standIns, h[i].Revision)
+		default:
+			standIns = slices.Insert(standIns, 0, h[i].Revision)
+		}
+	}
+	for _, arn := range standIns {
+		if r, need := f.revision(arn); r != nil || need != nil {
+			return r, need
+		}
+	}
+	return f.live, nil
 }
 
-// lacksChange reports whether r differs from ours at a path at which ours changed its base.
-func (f facts) lacksChange(r, ours, base *revision.Compared) bool {
-	changed := status.Paths(ours.ChangesTo(base.Revision, f.Spec))
-	return slices.ContainsFunc(ours.ChangesTo(r.Revision, f.Spec), func(c taskdef.Change) bool { return slices.Contains(changed, c.Path) })
+// mayHaveOursNewerThan reports whether h has a revision newer than arn that is ours, or that ECS no longer has.
+func (f facts) mayHaveOursNewerThan(h history.History, arn string) (bool, *need) {
+	for _, d := range slices.Backward(h) {
+		if !ecsapi.IsNewerOrOtherFamily(d.Revision, arn) {
+			continue
+		}
+		if r, need := f.revision(d.Revision); r == nil || r.RegisteredByReconciler {
+			return need == nil, need
+		}
+	}
+	return false, nil
 }
 
 // specIsOlderThan reports whether the spec is known to be from before h[j]: this process had it
