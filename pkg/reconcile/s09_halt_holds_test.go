@@ -184,3 +184,20 @@ func TestS9AFailureCountsWhileADeployIsPutBack(t *testing.T) {
 		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
 	}}})
 }
+
+func TestS9HistoryThatLagsShowsNoServiceAsCompared(t *testing.T) {
+	tell(t, []story{{name: "it lacks our failure, and the deploy after it", ecs: ecssim.Options{DenyServiceTags: true}, service: noRollback, tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		others := w.fleet(1)
+		w.commit("web", "broken")
+		w.crashAfter("UpdateService")
+		w.wait(rolloutTakes + 5*time.Second)
+		w.pointAt("web:1")
+		w.wait(rolloutTakes + 5*time.Second)
+		w.commitAll(others, "new")
+		w.always("ListServiceDeployments", ecssim.Fault{Kind: ecssim.Stale, Age: 90 * time.Second})
+		w.start()
+		w.wait(settled)
+		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
+	}}})
+}

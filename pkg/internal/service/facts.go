@@ -67,6 +67,8 @@ type serviceFacts struct {
 	abandoned      string
 	failedRequests revision.FailedRequests
 	refusals       map[string]refusal
+	// checked says that a decision has been made on facts that were not stale.
+	checked bool
 	// records are memory's, together with what the service's tags say.
 	records records
 	// cause is nil unless a deployment has been seen to lose tasks, or to fail.

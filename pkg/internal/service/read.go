@@ -138,7 +138,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		undeployed: m.revisions.Undeployed(), abandoned: m.abandoned, unconfirmedFamily: m.revisions.UnconfirmedFamily(),
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
 		records: m.records, lastInSync: m.lastInSync, inSyncAt: m.inSyncAt, serviceTagsRefused: m.serviceTagsRefused,
-		cleanedUpRollback: m.cleanedUpRollback, cause: m.cause,
+		cleanedUpRollback: m.cleanedUpRollback, checked: m.checked, cause: m.cause,
 	}
 	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
 	f.sawOnlyPrimary = len(m.deployments.Observed()) == 1

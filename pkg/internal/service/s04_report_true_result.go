@@ -79,14 +79,14 @@ func (f facts) staleVerdict() status.Verdict {
 
 // isStale reports whether the facts are known to be out of date. That includes ECS's
 // history lacking our last deployment, and so perhaps one that it overwrote, or
-// having just been denied.
+// having just been denied. At a first check any lag counts, since it may hide a failure of ours (S9).
 func (f *serviceFacts) isStale() (bool, *need) {
 	switch h := f.knownHistory; {
 	case h.Contradicts(f.service, f.now, f.timeout), f.awaitingHistory && !f.Planning:
 		return true, nil
 	case !h.Lags(f.now, f.timeout):
 		return false, nil
-	case h.Last().Update != nil:
+	case h.Last().Update != nil, !f.checked && !f.Planning:
 		return true, nil
 	default:
 		return f.isOurRollout(h, len(h)-1)
