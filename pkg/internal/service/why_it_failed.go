@@ -45,6 +45,8 @@ func (f *serviceFacts) failingDeployment() (failingDeployment, bool) {
 	}
 	if event, ok := f.recentRollback(); ok && !d.hasFailed {
 		return failingDeployment{cause.Deployment{ID: event.Deployment, CreatedAt: event.At.Add(-recentFailure)}, true}, true
+	} else if ok && d.ID == "" { // ECS's history has other ids
+		d.ID = event.Deployment
 	}
 	return d, d.hasFailed
 }
