@@ -37,7 +37,7 @@ func TestSmallRun(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	var out strings.Builder
-	args := "--only=baseline,plan,daemon,events,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
+	args := "--only=baseline,plan,daemon,events,waves,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
 	if err := run(t.Context(), append(strings.Fields(args), "--binary", binary, "--write", page), &out, t.Output()); err != nil {
 		t.Fatal(err)
 	}
@@ -47,6 +47,7 @@ func TestSmallRun(t *testing.T) {
 		"an image deploy adds one | 3 at 11 | met |",
 		"| 11 DescribeServices; 11 DescribeTaskDefinition |",
 		"11 RegisterTaskDefinition; 11 UpdateService |",
+		"makes at most 5 | 4 at 11 | met |",
 		"10 image deploys, 10 spec edits and 1 replaced",
 		"is never throttled | 0 of ",
 	} {
@@ -79,8 +80,8 @@ func TestEveryTargetCanBeMissed(t *testing.T) {
 			row{name: name, size: 5000, usage: usage{CPU: 13, Peak: maxResident + 1}})
 	}
 	verdicts := b.verdicts()
-	if len(verdicts) != 23 {
-		t.Errorf("got %d verdicts, want 23", len(verdicts))
+	if len(verdicts) != 26 {
+		t.Errorf("got %d verdicts, want 26", len(verdicts))
 	}
 	for _, v := range verdicts {
 		if v.met {

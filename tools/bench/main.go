@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	usualScenarios = []string{"baseline", "plan", "daemon", "events", "soak", "quota", "limits"}
+	usualScenarios = []string{"baseline", "plan", "daemon", "events", "waves", "soak", "quota", "limits"}
 	// Ageing 5,000 services takes as long as all the rest.
 	allScenarios = append(slices.Clip(usualScenarios), "aged")
 )
@@ -146,6 +146,9 @@ func (b *bench) measure(ctx context.Context) error {
 		err := b.measureSize(ctx, size)
 		if b.wants("events") && err == nil {
 			err = b.measureEvents(ctx, size)
+		}
+		if b.wants("waves") && err == nil {
+			err = b.measureWaves(ctx, size)
 		}
 		if b.wants("aged") && err == nil {
 			err = b.measureAged(ctx, size)

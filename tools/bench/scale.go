@@ -21,11 +21,13 @@ const (
 	rowDeploy   = "sweep after an image deploy"
 	rowCommit   = "one-file commit"
 	rowTemplate = "template change"
+	rowWaves    = "template change, in three waves"
+	rowBase     = "plan of one changed file"
 	rowAged     = "quiet sweep, aged"
 	rowEvents   = "quiet sweep, full event logs"
 )
 
-var rowOrder = []string{rowBaseline, rowPlan, rowStart, rowQuiet, rowEvents, rowAged, rowDeploy, rowCommit, rowTemplate, rowScrape}
+var rowOrder = []string{rowBaseline, rowPlan, rowStart, rowQuiet, rowEvents, rowAged, rowDeploy, rowCommit, rowTemplate, rowWaves, rowBase, rowScrape}
 
 const (
 	largestBaseline = 500

@@ -24,7 +24,7 @@ type verdict struct {
 }
 
 func (b *bench) verdicts() []verdict {
-	return slices.Concat(b.callVerdicts(), b.cpuVerdicts(), b.growthVerdicts(), b.memoryVerdicts(), b.quotaVerdicts(), b.limitVerdicts())
+	return slices.Concat(b.callVerdicts(), b.baseVerdicts(), b.cpuVerdicts(), b.growthVerdicts(), b.memoryVerdicts(), b.quotaVerdicts(), b.limitVerdicts())
 }
 
 func (b *bench) named(name string) []row {
