@@ -37,6 +37,8 @@ var scenes = []scene{
 		"One commit made one revision, and ECS's additions made none."},
 	{"A bad commit", badCommit,
 		"ECS rolled it back, and it was not sent again."},
+	{"Staging goes first", stagingFirst,
+		"The bad template never reached production, and the unrelated commit did."},
 	{"CI deploys in the middle of our update", overtaken,
 		"The service runs CI's image with our change on top."},
 }
@@ -60,8 +62,8 @@ func sidecar(t *tour) {
 
 	t.narrate("git", "templates/atlantis.yaml, which two services share, gets a fix")
 	t.merge(t.edited("templates/atlantis.yaml", "stopTimeout: 60", "stopTimeout: 120"), prodAtlantis, stagingAtlantis)
-	t.awaitRollout(prodAtlantis, "the fix and the sidecar", func(r ecssim.Revision) bool { return hasFix(r) && hasSidecar(r) })
 	t.awaitRollout(stagingAtlantis, "the fix", hasFix)
+	t.awaitRollout(prodAtlantis, "the fix and the sidecar", func(r ecssim.Revision) bool { return hasFix(r) && hasSidecar(r) })
 }
 
 func shapes(t *tour) {
@@ -148,6 +150,22 @@ func badCommit(t *tour) {
 	ours := slices.DeleteFunc(t.sim.Deployments(stagingAPI.cluster, stagingAPI.name), func(d ecssim.Deployment) bool { return d.Caller != daemonCaller })
 	t.expect(len(ours) == 1 && ours[0].Outcome == ecssim.RolledBack, "the daemon made one deployment, which was rolled back")
 	t.expect(t.live(stagingAPI).ARN == good.ARN, "the service is back on the good revision")
+}
+
+func stagingFirst(t *tour) {
+	before := len(t.sim.Revisions(prodAtlantis.family()))
+	t.narrate("git", "templates/atlantis.yaml gets a value with which the tasks crash")
+	t.merge(t.edited("templates/atlantis.yaml", "ATLANTIS_PORT: 4141", "ATLANTIS_PORT: broken"), prodAtlantis, stagingAtlantis)
+	t.waitFor("the rollout to fail in staging", func(metrics scrape) bool { return hasState(metrics, stagingAtlantis, reconcile.Failed) })
+	t.showActions(stagingAtlantis, reconcile.EventRevisionDeregistered)
+	t.showMetric("service_held", 1, prodAtlantis.labels(label("by", "stuck_wave"))...)
+
+	t.narrate("git", "changes a variable of %s", prodWorker)
+	t.git.head.Store(new(t.edited(prodWorker.file(), "QUEUE: orders", "QUEUE: orders-v2")))
+	t.awaitRollout(prodWorker, "the variable", func(r ecssim.Revision) bool { return variable(r, "worker", "QUEUE") == "orders-v2" })
+	t.expectNoWrite(prodAtlantis)
+	t.expect(len(t.sim.Revisions(prodAtlantis.family())) == before && variable(t.live(prodAtlantis), "atlantis", "ATLANTIS_PORT") == "4141",
+		"%s has no new revision", prodAtlantis)
 }
 
 func overtaken(t *tour) {

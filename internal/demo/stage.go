@@ -124,15 +124,15 @@ func (s *stage) connect(caller string, onRequest func(operation, code string)) m
 }
 
 // plan is `ecsreconciler plan`: it shares no memory with the daemon.
-func (s *stage) plan(src source.Source, names ...string) (report.Fleet, error) {
-	found, err := catalog.NewReader(src, config.Config{}).Read(s.ctx)
+func (s *stage) plan(cfg config.Config, src source.Source, names ...string) (report.Fleet, error) {
+	found, err := catalog.NewReader(src, cfg).Read(s.ctx)
 	if err == nil {
 		found, err = found.Exactly(names)
 	}
 	if err != nil {
 		return report.Fleet{}, err
 	}
-	planner := reconcile.New(reconcile.Options{Targets: s.connect("plan", nil)})
+	planner := reconcile.New(targets.ReconcilerOptions(cfg, s.connect("plan", nil)))
 	planner.SetSpecs(found.Specs())
 	statuses, err := planner.Plan(s.ctx)
 	return report.Fleet{Source: found.Source, Services: statuses}, err

@@ -57,7 +57,7 @@ func (t *tour) showSpec(s service, words ...string) {
 	}
 }
 
-// showPlan prints the plan of some services, which must all be in one state.
+// showPlan prints the plan of some services, which must all be in one state, or held by a wave.
 func (t *tour) showPlan(specs commit, want reconcile.State, services ...service) (fleet report.Fleet) {
 	if t.err != nil {
 		return fleet
@@ -66,12 +66,14 @@ func (t *tour) showPlan(specs commit, want reconcile.State, services ...service)
 	for _, s := range services {
 		names = append(names, s.String())
 	}
-	if fleet, t.err = t.plan(specs, names...); t.err != nil {
+	if fleet, t.err = t.plan(t.config, specs, names...); t.err != nil {
 		return fleet
 	}
 	for i, s := range fleet.Services {
-		t.expect(s.State == want, "%s is %s (%s)", report.Name(s.Key), report.StateName(want), s.Reason)
-		fleet.Services[i].Reason = ""
+		t.expect(s.State == want || s.Code == reconcile.CodeHeldByWave, "%s is %s (%s)", report.Name(s.Key), report.StateName(want), s.Reason)
+		if fleet.Services[i].WaveNumber = 0; s.Code != reconcile.CodeHeldByWave { // to keep it short
+			fleet.Services[i].Reason = ""
+		}
 	}
 	var text strings.Builder
 	_ = report.Text(&text, fleet, report.Options{Color: t.color}) // a Builder never fails

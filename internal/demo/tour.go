@@ -30,7 +30,8 @@ type scene struct {
 type tour struct {
 	*stage
 	screen
-	err error
+	err    error
+	config config.Config
 
 	// examples are the specs as they are in the repository, and git is what the daemon reads.
 	examples commit
@@ -64,6 +65,10 @@ func newTour(ctx context.Context, opts Options) (*tour, error) {
 	if err != nil {
 		return nil, err
 	}
+	staging, err := config.ParseSelector("env=staging")
+	if err != nil {
+		return nil, err
+	}
 	stage, err := newStage(ctx)
 	if err != nil {
 		return nil, err
@@ -73,9 +78,9 @@ func newTour(ctx context.Context, opts Options) (*tour, error) {
 	t.git.head.Store(new(withoutSidecar(specs)))
 
 	// The scenes set the pace: the daemon sweeps when await wakes it.
-	cfg := config.Default()
-	cfg.Interval = time.Hour
-	if err := t.startDaemon(opts, daemon.Options{Config: cfg, Source: &t.git, OnEvent: t.hear}); err != nil {
+	t.config = config.Default()
+	t.config.Interval, t.config.Waves = time.Hour, config.Waves{{Name: "staging", Selector: staging}, {Name: "prod"}}
+	if err := t.startDaemon(opts, daemon.Options{Config: t.config, Source: &t.git, OnEvent: t.hear}); err != nil {
 		t.close()
 		return nil, err
 	}
