@@ -35,6 +35,7 @@ AWS credentials, region and endpoint come from the SDK's usual chain.`,
 	root.AddCommand(
 		newApply(),
 		newDemo(),
+		newDeploy(),
 		newHealthcheck(),
 		newHistory(),
 		newImport(),
@@ -42,10 +43,12 @@ AWS credentials, region and endpoint come from the SDK's usual chain.`,
 		newPlan(),
 		newRender(),
 		newResume(),
+		newRollback(),
 		newRun(),
 		newSchema(),
 		newValidate(),
 		newVersion(),
+		newWait(),
 	)
 	return root
 }

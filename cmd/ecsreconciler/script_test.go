@@ -35,6 +35,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			startCloud(env)
+			env.Setenv("NEWLINE", "\n")
 			return os.CopyFS(env.WorkDir, os.DirFS("testdata/fixture"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

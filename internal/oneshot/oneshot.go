@@ -1,5 +1,5 @@
-// Package oneshot does the work of the commands that run once and end: plan,
-// apply, validate, render, pause and resume.
+// Package oneshot does the work of the commands that run once and end, such as
+// plan, apply and deploy.
 package oneshot
 
 import "errors"

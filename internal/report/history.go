@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // maxPaths is how many of a deployment's changed paths the text names.
@@ -70,4 +71,11 @@ func newDeploymentJSON(d reconcile.HistoryEntry) deploymentJSON {
 		images[image.Container] = image.Ref
 	}
 	return deploymentJSON{d.Time.UTC().Format(time.RFC3339), d.Revision, d.By, d.Commit, d.Result, d.Reason, images, append([]string{}, d.Paths...)}
+}
+
+// Rollback writes what a rollback would change, with values masked as in a plan.
+func Rollback(w io.Writer, key spec.Key, plan reconcile.RollbackPlan, opts Options) {
+	fmt.Fprintf(w, "%s: from %s back to %s\n", opts.paint(bold, Name(key)), Clean(plan.From), opts.paint(bold, plan.To))
+	writeLines(w, changeLines(plan.Changes, opts.privacy(maskSecrets)), opts)
+	fmt.Fprintln(w)
 }

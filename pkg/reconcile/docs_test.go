@@ -86,6 +86,7 @@ func TestAliasesDocumentEveryField(t *testing.T) {
 		"StoppedTask": reflect.TypeFor[reconcile.StoppedTask](), "StoppedContainer": reflect.TypeFor[reconcile.StoppedContainer](),
 		"FailureEvent": reflect.TypeFor[reconcile.FailureEvent](),
 		"Event":        reflect.TypeFor[reconcile.Event](), "EventDetails": reflect.TypeFor[reconcile.EventDetails](),
+		"History": reflect.TypeFor[reconcile.History](), "HistoryEntry": reflect.TypeFor[reconcile.HistoryEntry](), "RollbackPlan": reflect.TypeFor[reconcile.RollbackPlan](),
 		"State": reflect.TypeFor[reconcile.State](), "Code": reflect.TypeFor[reconcile.Code](), "EventKind": reflect.TypeFor[reconcile.EventKind](),
 	}
 	inspect(t, "*.go", func(node ast.Node) {

@@ -2,8 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/deployer"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -32,21 +30,9 @@ type HistoryEntry = deployer.HistoryEntry
 // History reads up to limit of a service's latest deployments from ECS. The service needs no
 // spec. Nothing is cached: it takes about three calls, and one for each revision.
 func (r *Reconciler) History(ctx context.Context, key spec.Key, limit int) (History, error) {
-	opts, err := r.deployerOptions(key)
+	d, err := r.newDeployer(key, nil)
 	if err != nil {
 		return History{}, err
 	}
-	return deployer.New(opts).History(ctx, limit)
-}
-
-func (r *Reconciler) deployerOptions(key spec.Key) (deployer.Options, error) {
-	ecs := r.opts.Targets[key.Target]
-	if ecs == nil {
-		return deployer.Options{}, fmt.Errorf("there is no target %q; add it to the configuration's targets", key.Target)
-	}
-	opts := deployer.Options{Key: key, ECS: ecs, ClockOffset: func() time.Duration { return 0 }, RolloutTimeout: r.opts.Rollouts.Timeout}
-	if clock, ok := ecs.(Clock); ok {
-		opts.ClockOffset = clock.ClockOffset
-	}
-	return opts, nil
+	return d.History(ctx, limit)
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
+
+var errNoService = errors.New("ECS has no service")
 
 // ECS is the calls that a Deployer makes. Package reconcile documents them.
 type ECS interface {
@@ -27,11 +30,17 @@ type ECS interface {
 // Options say which service a Deployer is for, and how to reach it.
 type Options struct {
 	Key spec.Key
-	ECS ECS
+	// Spec is nil if the service has none. It only says what a deploy must leave to git.
+	Spec *spec.Service
+	ECS  ECS
+	// TagService is nil if the client cannot tag services.
+	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
 	// ClockOffset returns how far ECS's clock is ahead of ours.
 	ClockOffset func() time.Duration
 	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.
 	RolloutTimeout time.Duration
+	// OnProgress is told what happens, and OnWarning what the user should look into.
+	OnProgress, OnWarning func(text string)
 }
 
 // A Deployer runs one command. It is not safe for concurrent use.
@@ -46,6 +55,17 @@ type Deployer struct {
 	// records are ECS's history, and noHistory says why there are none.
 	records   []ecsapi.Record
 	noHistory error
+
+	// first is the deployment that was PRIMARY when the command began.
+	first history.Deployment
+	// sent says that an update of ours has taken effect, or may have.
+	sent bool
+	// unconfirmed is the revision of an update whose result is not known.
+	unconfirmed string
+	knownCause  knownCause
+	// progress is the last that was reported, at progressAt.
+	progress   string
+	progressAt time.Time
 }
 
 // New returns a Deployer that has read nothing yet.
@@ -84,7 +104,7 @@ func (d *Deployer) describe(ctx context.Context) error {
 	}
 	service, ok := history.AsLive(services[d.Key.Name])
 	if !ok {
-		return fmt.Errorf("ECS has no service %s/%s with a deployment; check the name, the region and the account", d.Key.Cluster, d.Key.Name)
+		return fmt.Errorf("%w %s/%s with a deployment; check the name, the region and the account", errNoService, d.Key.Cluster, d.Key.Name)
 	}
 	d.observe(service)
 	return nil
@@ -110,3 +130,24 @@ func (d *Deployer) revision(ctx context.Context, arn string) (*revision.Revision
 	}
 	return d.revisions.Get(arn), nil
 }
+
+// liveRevision returns that of the PRIMARY deployment, and never nil without an error.
+func (d *Deployer) liveRevision(ctx context.Context) (*revision.Revision, error) {
+	arn := d.service.Primary().Revision
+	live, err := d.revision(ctx, arn)
+	if live == nil && err == nil {
+		err = fmt.Errorf("ECS cannot describe the live revision %s; point the service at one that exists", ecsapi.RevisionName(arn))
+	}
+	return live, err
+}
+
+// requireECSController refuses a service whose deployments are not ECS's own.
+func (d *Deployer) requireECSController() error {
+	if d.service.Controller != "ECS" {
+		return fmt.Errorf("the %s controller deploys %s; deploy, follow and roll it back through that", d.service.Controller, d.name())
+	}
+	return nil
+}
+
+// name returns the service's name as the command line takes it.
+func (d *Deployer) name() string { return status.ServiceName(d.Key) }

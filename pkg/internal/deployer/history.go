@@ -10,6 +10,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -76,7 +77,7 @@ func (d *Deployer) historyEntry(ctx context.Context, i int) (HistoryEntry, error
 	}
 	entry.By, entry.Commit, entry.Images = r.RegisteredBy, r.Commit(), r.Definition.Images()
 	if deployment.Outcome == history.Failed {
-		entry.Reason = status.Quote(status.HideValues(errors.New(deployment.Reason), r.Definition).Error())
+		entry.Reason = quote(deployment.Reason, r)
 	}
 	if before := d.replacedBy(i); before >= 0 {
 		previous, err := d.revision(ctx, d.deployments[before].Revision)
@@ -115,4 +116,9 @@ func (d *Deployer) replacedBy(i int) int {
 		return d.deployments[:i].LastSucceeded()
 	}
 	return i - 1
+}
+
+// quote makes the reason that ECS gives for the failure of a revision fit to show (S13).
+func quote(reason string, r *revision.Revision) string {
+	return status.Quote(status.HideValues(errors.New(reason), r.Definition).Error())
 }

@@ -22,3 +22,12 @@ func SplitRevision(arn string) (family string, number int) {
 	number, _ = strconv.Atoi(digits) // 0 for a bare family
 	return family, number
 }
+
+// RevisionARN returns the ARN of family:number in the account and region of another
+// revision, or "" for no name.
+func RevisionARN(name, otherARN string) string {
+	if name == "" {
+		return ""
+	}
+	return strings.TrimSuffix(otherARN, RevisionName(otherARN)) + name
+}

@@ -1,10 +1,8 @@
 package service
 
 import (
-	"slices"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 )
 
@@ -23,23 +21,12 @@ func (f facts) overwrittenBy(h history.History, i int) (*history.Deployment, *ne
 	if base == nil {
 		return nil, need
 	}
-	// After a failure, ECS goes back to the last deployment that succeeded.
-	rolledBack := false
-	for j, d := range slices.Backward(h[:i]) {
-		switch {
-		case rolledBack && d.Outcome != history.Succeeded:
-		case ecsapi.RevisionName(d.Revision) == base.Revision, h[:j+1].EndsBefore(*base):
-			return nil, nil
-		case d.Outcome == history.Failed:
-			rolledBack = true
-		default:
-			switch ours, need := f.sentByAnyCopy(h, j, *base); {
-			case need != nil:
-				return nil, need
-			case !ours:
-				return &d, nil
-			}
-			rolledBack = false
+	for j, d := range h.Between(*base, i) {
+		switch ours, need := f.sentByAnyCopy(h, j, *base); {
+		case need != nil:
+			return nil, need
+		case !ours:
+			return &d, nil
 		}
 	}
 	return nil, nil

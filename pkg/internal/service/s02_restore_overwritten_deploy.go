@@ -112,7 +112,7 @@ func (f facts) nothingWasLost(h history.History, theirs *revision.Compared) (boo
 		return true, nil
 	}
 	base, need := f.baseOf(h, len(h)-1)
-	if base == nil {
+	if base == nil || theirs.HasRollbackSince(base.CreatedAt) {
 		return false, need
 	}
 	return !f.Spec.Invalid() && ecsapi.IsNewerOrOtherFamily(theirs.ARN, base.Revision) && f.live.RequestHash == theirs.RequestHash, nil

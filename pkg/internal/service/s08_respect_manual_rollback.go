@@ -50,10 +50,11 @@ func (f facts) lastRollback() (rollbackRecord, *need) {
 			r = found
 		}
 	}
+	r, need := f.withRequestedRollbacks(r)
 	if r.isOpen() && f.rollbackIsOver(r) {
 		r.state = ended
 	}
-	return r, nil
+	return r, need
 }
 
 func (f facts) rollbackIsOver(r rollbackRecord) bool {

@@ -1,16 +1,12 @@
 package service
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 
 // PauseTag is the service tag that stops writes.
-const PauseTag = revision.TagPrefix + "paused"
+const PauseTag = pausetag.Key
 
 // pausedByTag is S10: on-call wins.
 func pausedByTag(f facts) (status.Verdict, *need) {
@@ -18,14 +14,11 @@ func pausedByTag(f facts) (status.Verdict, *need) {
 	if !p.active {
 		return notApplicable, nil
 	}
-	var end, why, sooner string
+	sooner := ""
 	if !p.Until.IsZero() {
-		end, sooner = " until "+p.Until.Format(time.RFC3339), " sooner"
+		sooner = " sooner"
 	}
-	if p.Reason != "" {
-		why = fmt.Sprintf(" (%q)", p.Reason)
-	}
-	return status.Because(status.PausedByTag, "the tag %s stops all writes%s%s; run `ecsreconciler resume %s` to lift it%s", PauseTag, end, why, f.name(), sooner), nil
+	return status.Because(status.PausedByTag, "the tag %s stops all writes%s; run `ecsreconciler resume %s` to lift it%s", PauseTag, p.Details(), f.name(), sooner), nil
 }
 
 type pause struct {
@@ -34,10 +27,6 @@ type pause struct {
 }
 
 func (f *serviceFacts) pause() pause {
-	value, tagged := f.service.Tags[PauseTag]
-	if !tagged {
-		return pause{}
-	}
-	p, ok := pausetag.Parse(value)
-	return pause{p, ok && (p.Until.IsZero() || f.localNow.Before(p.Until))}
+	p, active := pausetag.ActiveIn(f.service.Tags, f.localNow)
+	return pause{p, active}
 }

@@ -1,0 +1,127 @@
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/config"
+	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// DeployOptions adjust [Job.Deploy].
+type DeployOptions struct {
+	// Images are CONTAINER=REF, and External are PATH=VALUE.
+	Images, External []string
+	NoWait           bool
+	Timeout          time.Duration
+}
+
+// Deploy gives the named service new images. It returns nil only if they ran to completion or,
+// with NoWait, were sent.
+func (j Job) Deploy(ctx context.Context, opts DeployOptions) error {
+	images, err := imagesIn(opts.Images)
+	if err != nil {
+		return err
+	}
+	values, err := valuesIn(opts.External)
+	if err != nil {
+		return err
+	}
+	l := j.newLocator(ctx)
+	s, err := l.locate(ctx, j.Names[0])
+	if err != nil {
+		return err
+	}
+	r := j.reconcilerFor(s)
+	if declared := l.specIfGiven(s.key); declared != nil {
+		r.SetSpecs(reconcile.Specs{Services: []*spec.Service{declared}})
+	} else if len(values) > 0 {
+		j.Err.Linef("warning: the service's spec must list %s in externalFields, or the daemon undoes this; pass --specs to have that checked", list(slices.Sorted(maps.Keys(values))))
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
+	defer cancel()
+	revision, err := r.Deploy(ctx, s.key, reconcile.DeployOptions{Images: images, Values: values, NoWait: opts.NoWait, OnProgress: j.progressOf(s.key)})
+	switch {
+	case err != nil:
+		return explainStop(ctx, err, opts.Timeout)
+	case opts.NoWait:
+		j.Out.Linef("%s is pointed at %s. `ecsreconciler wait %[1]s --image %[3]s` follows it.", report.Name(s.key), revision, strings.Join(opts.Images, " --image "))
+	default:
+		j.Out.Linef("Deploy complete: %s rolled out on %s.", revision, report.Name(s.key))
+	}
+	return nil
+}
+
+// specIfGiven returns a service's spec, or nil. A deploy can do without one, so specs that were asked
+// for and are of no use get a warning. The default folder may be another program's, or not exist.
+func (l locator) specIfGiven(key spec.Key) *spec.Service {
+	found, err := l.specs()
+	i := slices.IndexFunc(found.Services, func(s *spec.Service) bool { return s.Key == key })
+	switch {
+	case i >= 0 && !found.Services[i].Invalid():
+		return found.Services[i]
+	case i >= 0:
+		err = fmt.Errorf("the spec is invalid: %s", errorsOf(found.Services[i].Problems)[0])
+	case l.Config.Git.URL == "" && l.Config.Specs == config.Default().Specs:
+		return nil
+	case err == nil:
+		err = fmt.Errorf("%s has no spec for %s", found.Source.Name, report.Name(key))
+	}
+	l.Err.Linef("warning: going on without a check of what git owns: %v", err)
+	return nil
+}
+
+func imagesIn(flags []string) ([]taskdef.Image, error) {
+	var images []taskdef.Image
+	for _, flag := range flags {
+		container, ref, _ := strings.Cut(flag, "=")
+		if container == "" || ref == "" {
+			return nil, fmt.Errorf("--image %q: write it as CONTAINER=REF, like app=example/app:1.2", flag)
+		}
+		images = append(images, taskdef.Image{Container: container, Ref: ref})
+	}
+	return images, nil
+}
+
+// valuesIn quotes no flag that lacks a path, since all of it may be a value.
+func valuesIn(flags []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, flag := range flags {
+		path, value, ok := strings.Cut(flag, "=")
+		if !ok || !strings.HasPrefix(path, "containers.") && !strings.HasPrefix(path, "task.") {
+			return nil, errors.New("--set-external: write it as PATH=VALUE, like containers.app.environment.GIT_SHA=abc123")
+		}
+		if earlier, given := values[path]; given && earlier != value {
+			return nil, fmt.Errorf("--set-external: %s is given two values; give one", path)
+		}
+		values[path] = value
+	}
+	return values, nil
+}
+
+// progressOf returns a function that prints a line of progress about a service.
+func (j Job) progressOf(key spec.Key) func(string) {
+	return func(text string) {
+		report.Event(j.Out, reconcile.Event{Time: time.Now(), Key: key, Text: text}, report.Options{Color: j.Out.Color})
+	}
+}
+
+// explainStop adds to an error that time ran out or the user interrupted, if that is what happened.
+func explainStop(ctx context.Context, err error, timeout time.Duration) error {
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("timed out after %s (see --timeout): %w", timeout, err)
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted: %w", err)
+	}
+	return err
+}

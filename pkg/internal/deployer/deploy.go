@@ -1,0 +1,121 @@
+package deployer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+)
+
+// maxRaces is how often a deploy starts over because someone else got in first.
+const maxRaces = 5
+
+// Deploy rolls out a copy of the live revision with an edit, and returns the revision that ran it.
+// With noWait it returns the one that it sent, once it knows that this overwrote nothing.
+func (d *Deployer) Deploy(ctx context.Context, e Edit, noWait bool) (name string, err error) {
+	defer func() { err = d.explainStop(ctx, err, d.deployAdvice()) }()
+	for range maxRaces {
+		live, err := d.awaitTurn(ctx, e)
+		if err != nil {
+			return "", err
+		}
+		since := d.lastGood()
+		if d.isOnItsWay(e, live) {
+			d.report("%s already has those images, so nothing is written", live.Name())
+		} else if live, since, err = d.deployOn(ctx, live, e); errors.Is(err, errServiceChanged) {
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		if noWait {
+			return live.Name(), nil
+		}
+		return d.follow(ctx, since, e.isIn)
+	}
+	return "", failedError{fmt.Errorf("others deployed first %d times in a row; see `ecsreconciler history %s`, and deploy again", maxRaces, d.name())}
+}
+
+func (d *Deployer) deployAdvice() string {
+	if d.sent {
+		return "ECS goes on with the rollout, and the same command follows it again"
+	}
+	return "nothing was deployed"
+}
+
+// awaitTurn waits out any rollout or rollback that is not of the edit (S3), and returns the live revision.
+// It refuses at once what it would refuse afterwards.
+func (d *Deployer) awaitTurn(ctx context.Context, e Edit) (live *revision.Revision, err error) {
+	err = d.pollCurrent(ctx, func() (bool, error) {
+		if err := d.mayDeploy(); err != nil {
+			return false, err
+		}
+		if live, err = d.liveRevision(ctx); err != nil {
+			return false, err
+		}
+		if _, err := e.applyTo(live); err != nil {
+			return false, err
+		}
+		switch err := e.refuseWhatGitOwns(d.Spec); {
+		case err != nil:
+			return false, err
+		case d.isOnItsWay(e, live), d.service.Stalled(d.now(), d.RolloutTimeout):
+			return true, nil
+		case d.service.RollingBack():
+			d.report("waiting for ECS to roll the service back")
+		case d.service.PrimaryInProgress():
+			d.report("waiting for the rollout of %s to end", live.Name())
+		default:
+			return true, nil
+		}
+		return false, nil
+	})
+	return live, err
+}
+
+// isOnItsWay reports whether the live revision has the edit, and has not failed.
+func (d *Deployer) isOnItsWay(e Edit, live *revision.Revision) bool {
+	return e.isIn(live) && d.deployments[d.primaryIndex()].Outcome != history.Failed
+}
+
+// mayDeploy is S10: on-call wins. That goes for a rollback since the command began too, since
+// the deploy may well have what was rolled back.
+func (d *Deployer) mayDeploy() error {
+	if err := d.requireECSController(); err != nil {
+		return err
+	}
+	if p, paused := pausetag.ActiveIn(d.service.Tags, time.Now()); paused {
+		return failedError{fmt.Errorf("%s is paused%s; ask whoever paused it, then run `ecsreconciler resume %[1]s` and deploy again", d.name(), p.Details())}
+	}
+	if rollback := d.rollbackAfter(min(d.indexOf(d.first), len(d.deployments)-1)); rollback != nil {
+		return failedError{fmt.Errorf("someone rolled the service back to %s while this deploy was waiting; ask them why, then deploy again", ecsapi.RevisionName(rollback.Revision))}
+	}
+	return nil
+}
+
+// deployOn registers the edit on top of live and sends it. It returns errServiceChanged if
+// someone else got in first. Their deploy is then what the service is pointed at.
+func (d *Deployer) deployOn(ctx context.Context, live *revision.Revision, e Edit) (r *revision.Revision, sent history.Deployment, err error) {
+	def, err := e.applyTo(live)
+	if err != nil {
+		return nil, sent, err
+	}
+	tags, base := live.TagsForCopy(), d.service.AsBase()
+	maps.Copy(tags, e.tags())
+	if r, err = d.register(ctx, def, func() map[string]string { return tags }); err != nil {
+		return nil, sent, err
+	}
+	if err := d.update(ctx, history.Update{Revision: r.ARN, Base: base}, d.mayDeploy); err != nil {
+		d.deregisterIfUndeployed(ctx, r)
+		return nil, sent, err
+	}
+	d.report("deployed %s, which changes %s", r.Name(), status.List(status.Paths(live.Diff(def))))
+	sent = d.deployments[d.deployments.LastIndexOf(r.ARN)]
+	return r, sent, d.restoreOverwritten(ctx, sent, base)
+}
