@@ -24,6 +24,8 @@ type audit struct {
 	calls  []ecssim.Call // ours that may be about the service
 	looks  []look
 	others []*audit
+	// endsWithDrift says that its last status has changes.
+	endsWithDrift bool
 
 	seen       *coverage
 	violations []violation
@@ -37,6 +39,7 @@ func (w *world) check(statuses []reconcile.Status, seen *coverage) []violation {
 	}
 	for i, a := range audits {
 		a.others = slices.Concat(audits[:i], audits[i+1:])
+		a.endsWithDrift = slices.ContainsFunc(statuses, func(s reconcile.Status) bool { return s.Key.Name == a.Name && len(s.Changes) > 0 })
 	}
 	var violations []violation
 	for _, a := range audits {
@@ -83,6 +86,7 @@ func (a *audit) checkDeployment(d *deployment) {
 			a.isWithinLimit(d)
 			a.startsDuringNoHalt(d)
 			a.waitsUntilAllAreCompared(d)
+			a.keepsToItsWave(d)
 		}
 	case d.restore:
 		a.seen.add(sawRestore)

@@ -83,6 +83,9 @@ func (c *coverage) missing() []string {
 	for _, code := range rareCodes {
 		wanted = append(wanted, sawCode(code))
 	}
+	if *waves != "none" {
+		wanted = append(wanted, wantedWithWaves...)
+	}
 	return slices.DeleteFunc(wanted, func(what string) bool { return c.counts[what] > 0 })
 }
 

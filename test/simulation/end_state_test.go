@@ -63,6 +63,7 @@ func (a *audit) isTrue(status reconcile.Status, have, want content) bool {
 		return have != want && a.isContested(status.Code, want.owned)
 	case reconcile.Waiting:
 		return have != want && (status.Code == reconcile.CodeHeldByHalt && a.mayBeHalted() ||
+			status.Code == reconcile.CodeHeldByWave && a.isHeldByEarlierWave() ||
 			status.Code == reconcile.CodeWaitingForDeployment && primary.runningAt(now))
 	case reconcile.Drifted:
 		return have != want && a.observed
@@ -98,7 +99,9 @@ func (a *audit) hasFailed(want content) bool {
 
 func (a *audit) mayBeHalted() bool {
 	now := time.Now()
-	failed := slices.DeleteFunc(slices.Clone(a.others), func(o *audit) bool { return o.pausedOver(now, now) || !o.mayCountAsFailed(now) })
+	failed := slices.DeleteFunc(slices.Clone(a.others), func(o *audit) bool {
+		return o.pausedOver(now, now) || !o.mayCountAsFailed(now) || a.haltScope == reconcile.HaltChange && !o.standsInTheWayOf(a)
+	})
 	return len(failed) >= a.limits.HaltAfterFailures
 }
 

@@ -10,9 +10,10 @@ type limit struct {
 
 var (
 	// Someone acts between our last read and our write.
-	interruptedAfterLook = limit{900, "a deploy or rollback that begins after our last read is interrupted"}
-	pauseSetAfterLook    = limit{1200, "a pause that is set after our last read lets that moment's writes through"}
-	deployedAfterLook    = limit{1, "a revision of ours is deregistered though someone deployed it after our last read"}
+	interruptedAfterLook        = limit{900, "a deploy or rollback that begins after our last read is interrupted"}
+	pauseSetAfterLook           = limit{1200, "a pause that is set after our last read lets that moment's writes through"}
+	deployedAfterLook           = limit{1, "a revision of ours is deregistered though someone deployed it after our last read"}
+	earlierWaveChangedAfterLook = limit{20, "a later wave starts though someone changed an earlier one after our last read of it"}
 
 	// Something else happens before an overwritten deploy is put back.
 	deployedAgainFirst       = limit{175, "someone deploys again before an overwritten deploy is put back, and theirs stands"}
@@ -42,6 +43,7 @@ var (
 
 	// Only a registration reveals an unknown default.
 	defaultShowsAsDrift = limit{20, "an unknown default shows as drift until a write is allowed"}
+	defaultMakesAlike   = limit{16, "an unknown default that shows as drift on two services makes their changes alike"}
 
 	// There is no history.
 	overwriteOnlyInReply          = limit{34, "without history, only the reply to our update shows an overwritten deploy"}

@@ -67,7 +67,7 @@ func (w *world) startCopyOf(otherSource *commit) *replica {
 		Region: "us-east-1", BaseEndpoint: new("http://127.0.0.1:1"), HTTPClient: w.sim.HTTPClient(c.name), Credentials: aws.AnonymousCredentials{},
 	}, awsecs.Options{})
 	c.reconciler = reconcile.New(reconcile.Options{
-		Targets: map[string]reconcile.ECS{spec.DefaultTarget: client}, Interval: interval, Rollouts: w.limits,
+		Targets: map[string]reconcile.ECS{spec.DefaultTarget: client}, Interval: interval, Rollouts: w.limits, Waves: w.waves, HaltScope: w.haltScope,
 		OnEvent: func(e reconcile.Event) {
 			w.locked(func() {
 				c.events = append(c.events, e)
@@ -97,7 +97,8 @@ func (w *world) follow(ctx context.Context, c *replica) {
 			}
 		})
 		if files != nil {
-			c.reconciler.SetSpecs(reconcile.Specs{Services: loader.Load(files).Services, Commit: head.id, FetchedAt: time.Now()})
+			set := loader.Load(files)
+			c.reconciler.SetSpecs(reconcile.Specs{Services: set.Services, SourceError: errorOfNoService(set), Commit: head.id, FetchedAt: time.Now()})
 		}
 		select {
 		case <-time.After(every + time.Millisecond):

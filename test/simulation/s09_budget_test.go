@@ -73,6 +73,9 @@ func (a *audit) startsDuringNoHalt(d *deployment) {
 		if f == nil || !other.looked(sender, t, func(l look) bool { return other.showsHalt(f, l, t) }) && other.looked(sender, t, func(look) bool { return true }) {
 			continue
 		}
+		if a.isOutsideHalt(d, other) {
+			continue
+		}
 		if all = append(all, other.Name); other.failureWasKnown(f, sender, t) {
 			known = append(known, other.Name)
 		}

@@ -15,6 +15,7 @@ var (
 	seeds       = flag.Uint64("seeds", 500, "how many seeds to run")
 	firstSeed   = flag.Uint64("first", 1, "the first seed")
 	policy      = flag.String("policy", "mixed", "the IAM policy: new allows tags on services, released denies them, and mixed goes by the seed")
+	waves       = flag.String("waves", "mixed", "which seeds have waves, windows and scoped halts: all, none, or with mixed every third")
 	showLimit   = flag.String("limit", "", "do not excuse the limits whose text contains this, so as to see their timelines")
 	until       = flag.String("until", "", "stop at the first violation that matches this regular expression, and ignore the others")
 	maxFailures = flag.Uint64("failures", 12, "stop after so many seeds have failed, since each prints a long timeline")
@@ -23,6 +24,9 @@ var (
 func TestSimulation(t *testing.T) {
 	if !slices.Contains([]string{"mixed", "new", "released"}, *policy) {
 		t.Fatalf("-policy is %q; use mixed, new or released", *policy)
+	}
+	if !slices.Contains([]string{"mixed", "all", "none"}, *waves) {
+		t.Fatalf("-waves is %q; use mixed, all or none", *waves)
 	}
 	wanted, err := regexp.Compile(*until)
 	if err != nil {
@@ -62,6 +66,9 @@ func simulate(t *testing.T, seed uint64, seen *coverage, wanted *regexp.Regexp) 
 	// The bubble also fails the test if a goroutine is left behind.
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t.Context(), seed, *policy)
+		if *waves == "all" || *waves == "mixed" && seed%3 == 0 {
+			w.withWaves()
+		}
 		statuses := w.run()
 		seen.add(sawSeed)
 		violations := slices.DeleteFunc(w.check(statuses, seen), func(v violation) bool { return !wanted.MatchString(v.text) })
@@ -70,7 +77,7 @@ func simulate(t *testing.T, seed uint64, seen *coverage, wanted *regexp.Regexp) 
 		}
 		switch {
 		case len(violations) > 0:
-			t.Logf("run it again with -first %d -seeds 1 -policy %s\n%s", seed, *policy, w.timeline(focus(violations)))
+			t.Logf("run it again with -first %d -seeds 1 -policy %s -waves %s\n%s", seed, *policy, *waves, w.timeline(focus(violations)))
 		case *seeds == 1:
 			t.Log(w.timeline(""))
 		}

@@ -35,6 +35,7 @@ type world struct {
 	options  ecssim.Options
 	limits   reconcile.Rollouts
 	services []*service
+	staging
 	// How likely a call is to meet a fault, and a write a crash or a rival.
 	faults, crashes, ambushes float64
 	// atStart is a fault that each copy meets for a while after it starts.
@@ -97,7 +98,7 @@ func (w *world) run() []reconcile.Status {
 		w.calm = true
 		w.note("", "the others stop")
 	})
-	time.Sleep(settleFor + 2*w.services[0].extraTime())
+	time.Sleep(settleFor + 2*w.services[0].extraTime() + w.timeForWaves())
 
 	var statuses []reconcile.Status
 	w.locked(func() { statuses = w.running()[0].reconciler.Statuses() })
