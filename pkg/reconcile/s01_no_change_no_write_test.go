@@ -25,7 +25,7 @@ func TestS1NoChangeNoWrite(t *testing.T) {
 			w.apply(reconcile.ApplyOptions{NoWait: true})
 			w.shows(w.plan(), "web", reconcile.CodeRolloutInProgress) // so its tags show it as ours
 			next, _ := w.sim.Revision("web:2")
-			w.equal("the last that fits", next.Tags["t43"], "x")
+			w.equal("the last that fits", next.Tags[fmt.Sprint("t", min(n, 44)-1)], "x")
 		}}
 	}
 	tell(t, []story{
@@ -104,6 +104,16 @@ func TestS1NoChangeNoWrite(t *testing.T) {
 			w.wrote()
 		}},
 		withTags(44, ""), withTags(47, "t44, t45, t46"),
+		{name: "a new declared tag is refused on a full revision, and comes with the next", tell: func(w *world) {
+			withTags(42, "").tell(w)
+			w.commit("web", "new", "task: {tags: {team: a}}")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeRequestRefused)
+			w.commit("web", "newer", "task: {tags: {team: a}}")
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
+		}},
 		{name: "a plan warns of a breaker that is off, and of latest", service: &ecssim.ServiceSpec{}, tell: func(w *world) {
 			w.ci("app:latest")
 			w.wait(settled)
