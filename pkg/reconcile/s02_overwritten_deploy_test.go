@@ -137,6 +137,20 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.runs("app:3", "new")
 			w.wrote("Register web:2", "Update web:2")
 		}},
+		{name: "the restore overwrites a rollback to a later revision than its own", tell: func(w *world) {
+			w.deployed()
+			targets := []string{"web:1", "web:2"}
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "UpdateService" && len(targets) > 0 {
+					w.pointAt(targets[0])
+					targets = targets[1:]
+				}
+				return ecssim.Fault{}
+			})
+			w.commit("web", "newer")
+			w.wait(2 * settled)
+			w.runs("app:1", "new")
+		}},
 		{name: "the restore overwrites a second deploy in turn", tell: func(w *world) {
 			images := []string{"app:2", "app:3"}
 			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {

@@ -115,5 +115,8 @@ func (f facts) nothingWasLost(h history.History, theirs *revision.Compared) (boo
 	if base == nil || theirs.HasRollbackSince(base.CreatedAt) {
 		return false, need
 	}
-	return !f.Spec.Invalid() && ecsapi.IsNewerOrOtherFamily(theirs.ARN, base.Revision) && f.live.RequestHash == theirs.RequestHash, nil
+	// If we were putting a deploy back, the base is older than what theirs replaced.
+	replaced := h[max(0, h.LastIndexOf(theirs.ARN)-1)].Revision
+	isNew := ecsapi.IsNewerOrOtherFamily(theirs.ARN, base.Revision) && (replaced == theirs.ARN || ecsapi.IsNewerOrOtherFamily(theirs.ARN, replaced))
+	return !f.Spec.Invalid() && isNew && f.live.RequestHash == theirs.RequestHash, nil
 }
