@@ -115,10 +115,10 @@ func (a *audit) isContested(code reconcile.Code, want owned) bool {
 	if code == reconcile.CodeRepairLimitReached {
 		return len(slices.DeleteFunc(all, func(d *deployment) bool { return !d.rollout || d.content.owned != want })) >= 3
 	}
-	// Someone went to a revision older than one of ours, and the spec still has what that undid.
+	// Someone went to a revision older than one with a change of ours, and the spec still has what that undid.
 	return slices.ContainsFunc(all, func(to *deployment) bool {
 		return !to.rollout && slices.ContainsFunc(to.earlier, func(from *deployment) bool {
-			return from.rollout && from.number > to.number && from.content.owned != to.content.owned && a.isUndecided(rollback{from, to}, want)
+			return (from.rollout || a.carriesUndeployedChange(from)) && from.number > to.number && from.content.owned != to.content.owned && a.isUndecided(rollback{from, to}, want)
 		})
 	})
 }
