@@ -31,6 +31,10 @@ listen: 127.0.0.1:8080
 # where they were raised.
 apiShare: 0.5
 
+# Hold a change until the images, secrets, parameters, roles and log groups that
+# it introduces exist.
+verifyReferences: true
+
 # debug, info, warn or error.
 logLevel: info
 

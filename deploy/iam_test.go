@@ -17,7 +17,10 @@ import (
 
 func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 	calls := awsCalls(t, "ecs")
-	maps.Copy(calls, awsCalls(t, "ssm"))
+	for _, service := range []string{"ssm", "ecr", "secretsmanager", "iam", "logs"} {
+		maps.Copy(calls, awsCalls(t, service))
+	}
+	checks := []string{"check.go", "awsecr.go", "awssecretsmanager.go", "awsiam.go", "awslogs.go"}
 	policyFiles := map[string][]string{
 		"observe":  {"awsssm.go", "read.go", "history.go", "tasks.go"},
 		"enforce":  {"awsssm.go", "read.go", "history.go", "tasks.go", "write.go"},
@@ -28,7 +31,7 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 	for name, files := range policyFiles {
 		granted := loadPolicy(t, name).grants()
 		var called []string
-		for _, file := range files {
+		for _, file := range slices.Concat(files, checks) {
 			delete(unclaimed, file)
 			called = append(called, calls[file]...)
 		}
@@ -53,6 +56,8 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 func TestPoliciesAreNarrow(t *testing.T) {
 	// IAM has no resource type for these.
 	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices", "ecs:ListTasks"}
+	// A denial of these would hide that a name is mistyped.
+	unscoped = append(unscoped, "ecr:DescribeImages", "ecr:DescribePullThroughCacheRules", "secretsmanager:DescribeSecret", "ssm:DescribeParameters", "iam:GetRole", "logs:DescribeLogGroups")
 	// With any other, the daemon could lift a pause.
 	serviceTags := map[string][]string{
 		"enforce":  {"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"},
@@ -61,7 +66,7 @@ func TestPoliciesAreNarrow(t *testing.T) {
 	for _, name := range []string{"observe", "enforce", "operator"} {
 		for _, s := range loadPolicy(t, name).Statement {
 			for _, action := range s.Action {
-				if slices.Contains(s.Resource, "*") != slices.Contains(unscoped, action) {
+				if (slices.Contains(s.Resource, "*") || slices.Contains(s.Resource, "references")) != slices.Contains(unscoped, action) {
 					t.Errorf("%s: %s is granted on %v", name, action, s.Resource)
 				}
 				if action == "iam:PassRole" && s.Condition["StringEquals"]["iam:PassedToService"] == nil {

@@ -46,6 +46,7 @@ func (c cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 //	deploy-image SERVICE IMAGE      as CI does
 //	set-variable SERVICE KEY VALUE  as a person in the console does
 //	put-parameter NAME VALUE        in SSM
+//	remove NAME, restore NAME       an image, secret, parameter, role or log group
 //	rollouts-take DURATION
 //	deny OPERATION, delay DURATION, recover
 //	show SERVICE                    print its revision and tags
@@ -72,6 +73,10 @@ func (c cloud) command(ts *testscript.TestScript, verb string, args []string) {
 		_, err = sim.Deploy("console", cluster, name, ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{args[1]: args[2]}}})
 	case "put-parameter":
 		sim.PutParameter(args[0], args[1])
+	case "remove":
+		sim.Remove(args[0])
+	case "restore":
+		sim.Restore(args[0])
 	case "rollouts-take":
 		sim.SetTiming(ecssim.Timing{Rollout: duration})
 	case "deny":

@@ -21,8 +21,11 @@ changes, and 1 for any error.`,
 	var opts oneshot.PlanOptions
 	cmd.Flags().BoolVar(&opts.ShowValues, "show-values", false, "show every value, even one that looks secret")
 	cmd.Flags().StringVar(&opts.Base, "base", "", "check only the services whose specs differ from those at this git `ref`, or in this folder")
+	verify := cmd.Flags().Bool("verify", false, "check that every image, secret, parameter, role and log group exists, changed or not")
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
 		opts.Format = output.value
-		return newJob(cfg, names).Plan(cmd.Context(), opts)
+		job := newJob(cfg, names)
+		job.VerifyAll = *verify
+		return job.Plan(cmd.Context(), opts)
 	}, sourceFlags, checkFlags, rolloutFlags)
 }

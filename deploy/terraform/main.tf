@@ -25,6 +25,8 @@ locals {
     ECSRECONCILER_GIT_KNOWN_HOSTS = var.git.known_hosts
     ECSRECONCILER_SELECTOR        = var.selector
     ECSRECONCILER_TARGETS         = length(local.targets) > 0 ? jsonencode(local.targets) : null
+
+    ECSRECONCILER_VERIFY_REFERENCES = var.verify_references ? null : "false"
   }
   environment = merge(var.environment, { for name, value in local.settings : name => value if value != null })
 

@@ -88,6 +88,8 @@ module "policy" {
   task_families  = concat(var.task_families, var.self_managed ? [var.name] : [])
   parameters     = var.parameters
   pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [local.task_role_arn, local.execution_role_arn] : [])
+
+  verify_references = var.verify_references
 }
 
 resource "aws_iam_role_policy" "task" {

@@ -86,6 +86,12 @@ variable "parameters" {
   default     = []
 }
 
+variable "verify_references" {
+  description = "Whether to check that a change's images, secrets, parameters, roles and log groups exist. It takes read-only access to their metadata."
+  type        = bool
+  default     = true
+}
+
 variable "pass_role_arns" {
   description = "The task roles and execution roles of the managed services, with * wildcards. Whoever can write to the config repo can run code as these."
   type        = list(string)

@@ -35,6 +35,8 @@ type Config struct {
 	Rollouts  Rollouts
 	HaltScope reconcile.HaltScope
 	Waves     Waves
+	// VerifyReferences has a change wait until what it newly refers to exists.
+	VerifyReferences bool
 	// Targets always has [spec.DefaultTarget].
 	Targets map[string]Target
 	// Notifications are sent by the daemon only.
@@ -67,5 +69,7 @@ func Default() Config {
 		Rollouts:  Rollouts{MaxConcurrent: 3, HaltAfterFailures: 3, Timeout: 15 * time.Minute},
 		HaltScope: reconcile.HaltAll,
 		Targets:   map[string]Target{spec.DefaultTarget: {}},
+
+		VerifyReferences: true,
 	}
 }

@@ -71,7 +71,7 @@ func TestALinkedFileIsRead(t *testing.T) {
 var faults = map[string]string{
 	"intervall: 1m":                     `1:1: intervall: unknown field; did you mean "interval"?`,
 	"api_share: 1":                      `1:1: api_share: unknown field; did you mean "apiShare"?`,
-	"replicas:":                         "1:1: replicas: unknown field; use one of source, interval, mode, listen, selector, apiShare, logLevel, rollouts, targets",
+	"replicas:":                         "1:1: replicas: unknown field; use one of source, interval, mode, listen, selector, apiShare, verifyReferences, logLevel, rollouts, targets",
 	"specs: s":                          `1:1: specs: unknown field; did you mean "path", in source?`,
 	"source:\n  ref: main":              `2:3: source.ref: unknown field; did you mean "ref", in source.git?`,
 	"rollouts: {interval: 1m}":          `1:12: rollouts.interval: unknown field; did you mean "interval", in the top level?`,

@@ -68,7 +68,7 @@ func TestEverySettingInEveryPlace(t *testing.T) {
 		Specs: "envs/prod",
 		Git: source.GitOptions{URL: "https://git.example/r", Ref: "1.10", Path: "envs/prod", Username: "u",
 			TokenFile: "/t", SSHKeyFile: "/k", KnownHostsFile: "/h", CAFile: "/c"},
-		Interval: time.Minute, Mode: spec.Observe, Listen: ":9", APIShare: 1.5, LogLevel: zapcore.DebugLevel,
+		Interval: time.Minute, Mode: spec.Observe, Listen: ":9", APIShare: 1.5, VerifyReferences: true, LogLevel: zapcore.DebugLevel,
 		Selector: Selector{[]term{{label: "a", values: []string{"b"}}}},
 		Rollouts: Rollouts{MaxConcurrent: 5, HaltAfterFailures: 7, Timeout: time.Hour}, HaltScope: "change",
 		Targets: map[string]Target{"default": {},

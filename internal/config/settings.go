@@ -72,6 +72,7 @@ func (c *Config) settings() []setting {
 			usage: "manage only the specs with these `labels`, such as team=platform"},
 		{env: "API_SHARE", flag: "api-share", key: "apiShare", field: bind(&c.APIShare, parseShare),
 			usage: "`fraction` of ECS's default API quotas to use"},
+		{env: "VERIFY_REFERENCES", key: "verifyReferences", field: bind(&c.VerifyReferences, parseSwitch)},
 		{env: "LOG_LEVEL", flag: "log-level", key: "logLevel", field: bind(&c.LogLevel, parseLevel),
 			usage: "`level` of the logs: debug, info, warn or error"},
 
@@ -177,6 +178,14 @@ func parseLevel(text string) (zapcore.Level, error) {
 		return 0, errors.New("is not a log level; use debug, info, warn or error")
 	}
 	return level, nil
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("is neither true nor false")
+	}
+	return on, nil
 }
 
 func parseCount(text string) (int, error) {

@@ -102,11 +102,9 @@ func errServer() error { return refuse(codeServer, "Service Unavailable. Please 
 func errThrottled() error { return refuse(codeThrottling, "Rate exceeded") }
 
 func (s *Sim) denied(c *Call) error {
-	code, action := codeAccessDenied, "ecs:"+c.Operation
-	if isSTS(c.Operation) {
-		code, action = "AccessDenied", "sts:"+c.Operation
-	} else if c.Operation == "GetParameters" {
-		action = "ssm:" + c.Operation
+	code, action := codeAccessDenied, cmp.Or(namespaces[c.Operation], "ecs")+":"+c.Operation
+	if usesQueryProtocol(c.Operation) {
+		code = "AccessDenied"
 	}
 	return refuse(code, "User: %s is not authorized to perform: %s on resource: * because no identity-based policy allows the %[2]s action",
 		s.principal(c.Caller), action)

@@ -60,6 +60,18 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		return decoded(s.listTagsForResource), tagReads
 	case "GetParameters":
 		return decoded(s.getParameters), quota{"parameter reads", 40, 40}
+	case "DescribeParameters":
+		return decoded(s.describeParameters), quota{"parameter lists", 3, 3}
+	case "DescribeImages":
+		return decoded(s.describeImages), quota{}
+	case "DescribePullThroughCacheRules":
+		return s.describePullThroughCacheRules, quota{}
+	case "DescribeSecret":
+		return decoded(s.describeSecret), quota{}
+	case "DescribeLogGroups":
+		return decoded(s.describeLogGroups), quota{"log group lists", 10, 10}
+	case "GetRole":
+		return s.getRole, quota{}
 	case "AssumeRole":
 		return s.assumeRole, quota{}
 	case "GetCallerIdentity":

@@ -59,6 +59,9 @@ type Options struct {
 	// TaskFailure is how the tasks of any other revision fail.
 	TaskFailure TaskFailure
 
+	// PullThroughCaches are the prefixes of ECR's pull-through cache rules.
+	PullThroughCaches []string
+
 	// Fault and After are the first hooks; see [Sim.SetFault] and [Sim.SetAfter].
 	Fault func(Request) Fault
 	After func(Call)
@@ -124,6 +127,7 @@ type Sim struct {
 	serviceRevisions map[string]*deployment // by ARN
 	sessions         map[string]session     // by access key id
 	parameters       map[string]parameter   // of SSM, by name
+	removed          map[string]bool        // resources, by name
 	buckets          map[quota]*rate.Limiter
 	calls            []Call
 	counts           map[string]int
@@ -143,6 +147,7 @@ func New(opts Options) *Sim {
 		serviceRevisions: map[string]*deployment{},
 		sessions:         map[string]session{},
 		parameters:       map[string]parameter{},
+		removed:          map[string]bool{},
 		buckets:          map[quota]*rate.Limiter{},
 		counts:           map[string]int{},
 	}

@@ -12,8 +12,11 @@ type session struct {
 	role, principal string
 }
 
-func isSTS(operation string) bool {
-	return operation == "AssumeRole" || operation == "GetCallerIdentity"
+func isSTS(operation string) bool { return namespaces[operation] == "sts" }
+
+// usesQueryProtocol reports whether a request is a form, and its reply XML.
+func usesQueryProtocol(operation string) bool {
+	return isSTS(operation) || namespaces[operation] == "iam"
 }
 
 // principal is the ARN under which a caller appears.
@@ -45,8 +48,7 @@ func element(name, content string) string {
 	return "<" + name + ">" + html.EscapeString(content) + "</" + name + ">"
 }
 
-// stsReply speaks the query protocol, whose replies are XML.
-func stsReply(operation string, result any, err error) reply {
+func queryReply(operation string, result any, err error) reply {
 	if err != nil {
 		e := asAPIError(err)
 		body := "<ErrorResponse><Error>" + element("Code", e.Code) + element("Message", e.Message) + "</Error></ErrorResponse>"

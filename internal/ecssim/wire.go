@@ -32,7 +32,7 @@ func (s *Sim) setHeaders(h http.Header, r reply) {
 	h.Set("X-Amzn-Requestid", requestID)
 }
 
-// ServeHTTP answers ECS, SSM and STS calls. The caller is the access key id that
+// ServeHTTP answers the calls of ECS, and the few of other services that we make. The caller is the access key id that
 // signed the request; the signature is not checked.
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out, err := s.serve(r, "")
@@ -109,8 +109,8 @@ func (s *Sim) serve(r *http.Request, caller string) (reply, error) {
 	if fault.Kind == LateServerError {
 		err = errServer()
 	}
-	if isSTS(call.Operation) {
-		return stsReply(call.Operation, result, err), nil
+	if usesQueryProtocol(call.Operation) {
+		return queryReply(call.Operation, result, err), nil
 	}
 	return ecsReply(result, err), nil
 }
@@ -166,7 +166,7 @@ func readRequest(r *http.Request, caller string) (Request, error) {
 	_, operation, isECS := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
 	if !isECS {
 		form, _ := url.ParseQuery(string(body)) // what does not parse is an unknown operation
-		return Request{Caller: caller, Operation: form.Get("Action"), Role: form.Get("RoleArn"), ExternalID: form.Get("ExternalId")}, nil
+		return Request{Caller: caller, Operation: form.Get("Action"), Resource: form.Get("RoleName"), Role: form.Get("RoleArn"), ExternalID: form.Get("ExternalId")}, nil
 	}
 	var sub subject
 	_ = json.Unmarshal(body, &sub) // the operation reports a malformed body

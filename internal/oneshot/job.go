@@ -23,6 +23,8 @@ type Job struct {
 	Config config.Config
 	// Names are the services that it is about. None means all.
 	Names []string
+	// VerifyAll has a plan check every reference.
+	VerifyAll bool
 	console.Console
 	// passesHolds says that naming the services is a decision to roll them out now.
 	passesHolds bool
@@ -78,6 +80,9 @@ func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func
 	opts := targets.ReconcilerOptions(j.Config, clients)
 	opts.Logger, opts.OnEvent = logging.Plain(j.Err, j.logLevel()), onEvent
 	opts.Named = j.passesHolds
+	if j.VerifyAll {
+		opts.Verification = reconcile.VerifyAll
+	}
 	r := reconcile.New(opts)
 	r.SetSpecs(found.Specs())
 	return r, nil

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
-	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsssm"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -22,6 +21,9 @@ func ReconcilerOptions(cfg config.Config, clients map[string]reconcile.ECS) reco
 	opts := reconcile.Options{Targets: clients, Mode: cfg.Mode, Interval: cfg.Interval, Rollouts: reconcile.Rollouts(cfg.Rollouts), HaltScope: cfg.HaltScope}
 	for _, w := range cfg.Waves {
 		opts.Waves = append(opts.Waves, reconcile.Wave{Name: w.Name, Includes: w.Selector.MayInclude, Soak: w.Soak, MaxConcurrent: w.MaxConcurrent, NextWindow: w.NextWindow})
+	}
+	if !cfg.VerifyReferences {
+		opts.Verification = reconcile.VerifyNothing
 	}
 	return opts
 }
@@ -133,15 +135,6 @@ func connect(ctx context.Context, cfg config.Config, name string, onRequest func
 		Region: t.Region, RoleARN: t.RoleARN, ExternalID: t.ExternalID, AccountID: t.AccountID,
 		APIShare: cfg.APIShare, OnRequest: onRequest,
 	})
-}
-
-// WithParameters returns a client that also reads the stopped tasks and SSM parameters of its account and region.
-func WithParameters(client *awsecs.Client, apiShare float64) reconcile.ECS {
-	return struct {
-		*awsecs.Client
-		reconcile.TaskReader
-		reconcile.ParameterReader
-	}{client, client.Tasks(), awsssm.New(client.Session(), apiShare)}
 }
 
 // failingClient stands in for a client that could not be made. Every pass begins

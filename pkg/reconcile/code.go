@@ -12,6 +12,7 @@ const (
 	CodeUnknownTarget           Code = status.UnknownTarget           // it names a target that is not configured
 	CodeInvalidTaskDefinition   Code = status.InvalidTaskDefinition   // ECS would refuse it, once what CI owns is merged in
 	CodeIncompatibleWithService Code = status.IncompatibleWithService // it drops a container, port or volume that the service needs
+	CodeMissingReference        Code = status.MissingReference        // an image, secret, parameter, role or log group does not exist
 )
 
 // The codes of the state [Error].

@@ -87,6 +87,7 @@ func TestAliasesDocumentEveryField(t *testing.T) {
 		"FailureEvent": reflect.TypeFor[reconcile.FailureEvent](),
 		"Event":        reflect.TypeFor[reconcile.Event](), "EventDetails": reflect.TypeFor[reconcile.EventDetails](),
 		"History": reflect.TypeFor[reconcile.History](), "HistoryEntry": reflect.TypeFor[reconcile.HistoryEntry](), "RollbackPlan": reflect.TypeFor[reconcile.RollbackPlan](),
+		"Resource": reflect.TypeFor[reconcile.Resource](), "ResourceKind": reflect.TypeFor[reconcile.ResourceKind](), "Verification": reflect.TypeFor[reconcile.Verification](),
 		"State": reflect.TypeFor[reconcile.State](), "Code": reflect.TypeFor[reconcile.Code](), "EventKind": reflect.TypeFor[reconcile.EventKind](),
 	}
 	inspect(t, "*.go", func(node ast.Node) {

@@ -28,6 +28,8 @@ type Options struct {
 	// IsSelf recognizes the service that runs this process, which is updated last.
 	// It is called for one service at a time.
 	IsSelf func(*Service) bool
+	// Verification matters only to a target that is a [ResourceChecker].
+	Verification Verification
 
 	Logger *zap.Logger
 	// OnEvent and OnSweep are called one at a time and in order, from a goroutine of

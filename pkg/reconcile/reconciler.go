@@ -51,7 +51,7 @@ func New(opts Options) *Reconciler {
 
 func (r *Reconciler) newTarget(ecs ECS) *service.Target {
 	opts := service.TargetOptions{
-		ECS: ecs, ClockOffset: func() time.Duration { return 0 },
+		ECS: ecs, ClockOffset: func() time.Duration { return 0 }, Verification: r.opts.Verification,
 		RolloutTimeout: r.opts.Rollouts.Timeout, IsSelf: r.isSelf, Logger: r.opts.Logger, OnEvent: r.publish,
 	}
 	if tagger, ok := ecs.(ServiceTagger); ok {

@@ -85,6 +85,8 @@ func (run *run) requeue(result service.Result, gaveUp bool) (_ loop.Requeue, at 
 		return loop.AtTime, at
 	case result.Next != service.Nothing:
 		return loop.Poll, at
+	case run.command == commandRun && !result.RecheckAt.IsZero():
+		return loop.AtTime, result.RecheckAt
 	default:
 		return loop.NextSweep, at
 	}

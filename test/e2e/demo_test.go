@@ -21,7 +21,10 @@ func misled(t *testing.T) *shell {
 	sh := newShell(t, trap.URL)
 	sh.env = append(sh.env, "AWS_PROFILE=absent", "AWS_REGION=eu-west-1", "AWS_USE_FIPS_ENDPOINT=true",
 		"ECSRECONCILER_MODE=observe", "ECSRECONCILER_CONFIG=absent.yaml", "ECSRECONCILER_LISTEN=nonsense")
-	for _, name := range []string{"AWS_ENDPOINT_URL_ECS", "HTTP_PROXY", "HTTPS_PROXY", "ECSRECONCILER_GIT_URL", "ECS_CONTAINER_METADATA_URI_V4"} {
+	for _, name := range []string{
+		"AWS_ENDPOINT_URL_ECS", "AWS_ENDPOINT_URL_SSM", "AWS_ENDPOINT_URL_ECR", "AWS_ENDPOINT_URL_SECRETS_MANAGER", "AWS_ENDPOINT_URL_IAM", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS",
+		"HTTP_PROXY", "HTTPS_PROXY", "ECSRECONCILER_GIT_URL", "ECS_CONTAINER_METADATA_URI_V4",
+	} {
 		sh.env = append(sh.env, name+"="+trap.URL)
 	}
 	return sh
@@ -42,7 +45,7 @@ func TestTheDemoNeedsNoSettingsAndNoDisk(t *testing.T) {
 
 func TestAnUnfinishedDemoExitsOne(t *testing.T) {
 	p := start(t, misled(t).command("demo"))
-	p.awaitLog("1/7")
+	p.awaitLog(`1/\d`)
 	equal(t, "exit status", p.stop(syscall.SIGINT), 1)
 	contains(t, p.log(), "interrupted")
 }

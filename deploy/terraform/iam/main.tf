@@ -54,6 +54,12 @@ variable "parameters" {
   }
 }
 
+variable "verify_references" {
+  description = "Whether to allow the checks that images, secrets, parameters, roles and log groups exist. They read no secret's value."
+  type        = bool
+  default     = true
+}
+
 data "aws_caller_identity" "current" {}
 data "aws_partition" "current" {}
 data "aws_region" "current" {}
@@ -75,6 +81,7 @@ locals {
     tasks             = jsonencode([for c in local.clusters : "${c[0]}:task/${c[1]}/*"])
     task_definitions  = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
     parameters        = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
+    references        = jsonencode(var.verify_references ? ["*"] : [])
     roles             = jsonencode(var.pass_role_arns)
   }))
 }

@@ -20,9 +20,9 @@ const quota = 40
 
 // A Client is one account and region of SSM. It is safe for concurrent use.
 type Client struct {
-	api    *ssm.Client
-	calls  awscall.Service
-	bucket *awscall.Bucket
+	api               *ssm.Client
+	calls             awscall.Service
+	bucket, describes *awscall.Bucket
 }
 
 var _ reconcile.ParameterReader = (*Client)(nil)
@@ -30,9 +30,10 @@ var _ reconcile.ParameterReader = (*Client)(nil)
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
 	return &Client{
-		api:    ssm.NewFromConfig(session.Config()),
-		calls:  awscall.Service{Session: session, Name: "SSM", Namespace: "ssm"},
-		bucket: awscall.NewBucket(quota, quota, share),
+		api:       ssm.NewFromConfig(session.Config()),
+		calls:     awscall.Service{Session: session, Name: "SSM", Namespace: "ssm"},
+		bucket:    awscall.NewBucket(quota, quota, share),
+		describes: awscall.NewBucket(describeQuota, describeQuota, share),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -52,6 +53,10 @@ type serviceFacts struct {
 	// sawOnlyPrimary says that this process has seen no other deployment of the service.
 	sawOnlyPrimary bool
 
+	// verification says which references to check. references is nil until some have been.
+	verification verify.Extent
+	references   *checkedReferences
+
 	// revisions are those that a rule has asked for, by ARN.
 	revisions map[string]revisionRead
 	// latest has the ARN of the latest revision, or "", of each family that this pass has read.
@@ -87,9 +92,9 @@ type revisionRead struct {
 	at       time.Time
 }
 
-// A need is a fact that has not been read yet. It names one of history, a revision and a family.
+// A need is a fact that has not been read yet. It names one of history, references, a revision and a family.
 type need struct {
-	history bool
+	history, references bool
 	// revision must have been read no earlier than notBefore.
 	revision  string
 	notBefore time.Time

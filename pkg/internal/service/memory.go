@@ -40,6 +40,7 @@ type Memory struct {
 	abandoned          string
 	cause              *knownCause
 	records            records
+	references         *checkedReferences
 	serviceTagsRefused bool
 	lastInSync         history.Key
 	inSyncAt           time.Time
@@ -73,7 +74,7 @@ func (m *Memory) supply(f *serviceFacts, n need) bool {
 	case n.history:
 		f.historyFetched = m.deployments.HasCurrentRecords(f.service, f.notBefore)
 		return f.historyFetched
-	case n.revision == "": // only ECS knows a family's latest
+	case n.revision == "": // only AWS can say
 		return false
 	}
 	read, ok := m.revisions.Cached(n.revision)

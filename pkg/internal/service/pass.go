@@ -111,6 +111,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 		p.resolveLookups()
 	}
 	p.memory.deployments.ExpireRecords(time.Now())
+	p.expireReferences()
 	if err := p.readFromBatch(ctx, batch); err != nil {
 		return decision{}, err
 	}

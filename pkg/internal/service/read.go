@@ -94,12 +94,14 @@ func (p *pass) isSomeoneElsesDeploy(previous, live *revision.Revision) bool {
 	return previous != nil && live != nil && !live.RegisteredByReconciler && p.memory.deployments.Observed().Last().Update == nil
 }
 
-// read gets a fact from ECS, and puts it in memory.
+// read gets a fact from AWS, and puts it in memory.
 func (p *pass) read(ctx context.Context, n need) error {
 	p.readiness = p.readiness.afterCall()
 	switch {
 	case n.history:
 		return p.readHistory(ctx, p.facts.service)
+	case n.references:
+		return p.checkReferences(ctx)
 	case n.family != "":
 		latest, err := p.memory.revisions.ReadLatest(ctx, n.family, p.facts.knownHistory.Has)
 		p.latest[n.family] = latest.ARN
@@ -142,6 +144,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	}
 	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
 	f.sawOnlyPrimary = len(m.deployments.Observed()) == 1
+	f.verification, f.references = p.verification(), m.references
 	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment
 	for _, d := range f.knownHistory {
 		if m.revisions.IsOursAndActive(d.Revision) {

@@ -31,6 +31,9 @@ type Result struct {
 	ImageDeploys int
 	Next         Next
 
+	// RecheckAt is when the verdict may change with nothing in ECS or git to show it, or zero.
+	RecheckAt time.Time
+
 	// Answered says that ECS described the service.
 	Answered bool
 	// Compared says that the pass found out whether the service counts towards a halt, and
@@ -90,7 +93,7 @@ func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	// A rollout that is already running takes the place of the retry.
 	r.RetryPending = p.retryPending() && d.verdict.State() != status.RollingOut
 	if err == nil {
-		r.RollingOut, r.Next = d.needsSlot, p.next(d)
+		r.RollingOut, r.Next, r.RecheckAt = d.needsSlot, p.next(d), p.recheckAt(d.verdict)
 	}
 	if r.Spec = p.Spec; p.lookupError() != nil {
 		err = cmp.Or(err, p.lookupError())

@@ -13,6 +13,7 @@ var rules = []rule{
 	{overwroteDeploy, restoreDeploy},    // S2   before all else
 	{invalidSpec, writeNothing},         // S11  invalid
 	{undeployableSpec, writeNothing},    // S6   invalid
+	{anyReferenceMissing, writeNothing}, //      invalid; only in `plan --verify`
 	{otherController, writeNothing},     // S12  unsupported
 	{pausedByTag, writeNothing},         // S10  paused
 	{followRollout, cleanUp},            // S4   rolling_out, failed
@@ -26,6 +27,7 @@ var rules = []rule{
 	{staleRead, writeNothing},           // S4   waiting
 	{rolledBackByHand, cleanUp},         // S8   contested
 	{repairedTooOften, cleanUp},         // S8   contested
+	{newReferenceMissing, cleanUp},      //      invalid
 	{observeMode, writeNothing},         // S1   drifted
 	{manualMode, cleanUp},               // S1   drifted
 	{outdatedSpecs, cleanUp},            // S11  waiting

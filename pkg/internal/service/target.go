@@ -11,6 +11,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -31,6 +32,8 @@ type TargetOptions struct {
 	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
 	// ReadParameters is nil if the client cannot read SSM parameters.
 	ReadParameters lookup.ReadFunc
+	// Verification says which references to check, if ECS is also a [verify.Client].
+	Verification verify.Extent
 	// ClockOffset returns how far ECS's clock is ahead of ours.
 	ClockOffset func() time.Duration
 	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.
@@ -48,13 +51,19 @@ type Target struct {
 	revisions                        *revision.Client
 	parameters                       *lookup.Cache
 	warnNoHistory, warnNoServiceTags sync.Once
-	warnNoStoppedTasks               sync.Once
+	// checker is nil if the client cannot check references. warnedOfUnchecked has a key for each kind.
+	checker            *verify.Checker
+	warnedOfUnchecked  sync.Map
+	warnNoStoppedTasks sync.Once
 }
 
 // NewTarget returns a Target.
 func NewTarget(opts TargetOptions) *Target {
 	t := &Target{TargetOptions: opts, parameters: lookup.NewCache(opts.ReadParameters)}
 	t.revisions = revision.NewClient(opts.ECS, t.now)
+	if client, ok := opts.ECS.(verify.Client); ok {
+		t.checker = verify.NewChecker(client)
+	}
 	return t
 }
 
@@ -76,6 +85,9 @@ func (t *Target) StopManaging(key spec.Key) { t.revisions.Forget(key) }
 func (t *Target) StartSweep() {
 	t.revisions.ForgetReads()
 	t.parameters.Prune()
+	if t.checker != nil {
+		t.checker.Prune()
+	}
 }
 
 // A Batch is one DescribeServices call, with which several passes begin.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
@@ -12,7 +13,7 @@ import (
 // warnings returns what is worth saying about a service that is no fault of its spec.
 func (f facts) warnings(v status.Verdict) []string {
 	s, live := f.service, f.live
-	list := append(f.lookupWarning(), f.deploymentWarning(v)...)
+	list := slices.Concat(f.lookupWarning(), f.deploymentWarning(v), f.referenceWarnings())
 	if !live.Active && len(live.UnmetTags()) > 0 {
 		list = append(list, fmt.Sprintf("%s is INACTIVE, so its tags are not corrected; the next revision gets the declared ones", live.Name()))
 	}

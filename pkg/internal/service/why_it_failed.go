@@ -55,8 +55,7 @@ func (f *serviceFacts) failingDeployment() (failingDeployment, bool) {
 // Once ECS has rolled it back, a description of the service has no other trace of it.
 func (f *serviceFacts) recentRollback() (ecsapi.FailureEvent, bool) {
 	event, primary := f.service.DeploymentFailure, f.service.Primary()
-	return event, event.At.After(primary.CreatedAt) && event.Deployment != primary.ID && f.now.Sub(event.At) < recentFailure &&
-		!f.service.PrimaryFailed() && f.knownHistory.Last().CreatedAt.Before(event.At)
+	return event, event.At.After(primary.CreatedAt) && event.Deployment != primary.ID && f.now.Sub(event.At) < recentFailure && !f.service.PrimaryFailed()
 }
 
 // readCause reports whether it read anything. It never delays putting a deploy back (S2), and

@@ -9,6 +9,7 @@ const (
 	UnknownTarget           Code = "UnknownTarget"
 	InvalidTaskDefinition   Code = "InvalidTaskDefinition"
 	IncompatibleWithService Code = "IncompatibleWithService"
+	MissingReference        Code = "MissingReference"
 
 	CallFailed           Code = "CallFailed"
 	AccessDenied         Code = "AccessDenied"
@@ -59,7 +60,7 @@ const (
 )
 
 var stateOf = byCode(map[State][]Code{
-	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService},
+	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService, MissingReference},
 	Error:       {CallFailed, AccessDenied, LiveRevisionNotFound, NoDeployment, InternalError},
 	Missing:     {ServiceNotFound, ServiceDeleted},
 	Unsupported: {UnsupportedController},
