@@ -25,6 +25,7 @@ code is 0 only if those images ran to completion.` + oneNameHelp,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Images, "image", nil, "give a container this image, as `CONTAINER=REF`; may be repeated")
 	flags.StringArrayVar(&opts.External, "set-external", nil, "also set a field that git does not own, as `PATH=VALUE`; may be repeated")
+	flags.BoolVar(&opts.WithSpec, "with-spec", false, "roll out the spec too, in the same revision; this needs the specs")
 	flags.BoolVar(&opts.NoWait, "no-wait", false, "stop once the update is sent, without following it")
 	flags.Var((*span)(&opts.Timeout), "timeout", "give up waiting after this long")
 	return withConfig(cmd, func(cfg config.Config, names []string) error {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -20,7 +21,7 @@ import (
 type DeployOptions struct {
 	// Images are CONTAINER=REF, and External are PATH=VALUE.
 	Images, External []string
-	NoWait           bool
+	WithSpec, NoWait bool
 	Timeout          time.Duration
 }
 
@@ -35,30 +36,66 @@ func (j Job) Deploy(ctx context.Context, opts DeployOptions) error {
 	if err != nil {
 		return err
 	}
-	l := j.newLocator(ctx)
-	s, err := l.locate(ctx, j.Names[0])
+	var r *reconcile.Reconciler
+	var key spec.Key
+	if opts.WithSpec {
+		r, key, err = j.reconcilerOfAll(ctx)
+	} else {
+		r, key, err = j.reconcilerOfOne(ctx, slices.Sorted(maps.Keys(values)))
+	}
 	if err != nil {
 		return err
-	}
-	r := j.reconcilerFor(s)
-	if declared := l.specIfGiven(s.key); declared != nil {
-		r.SetSpecs(reconcile.Specs{Services: []*spec.Service{declared}})
-	} else if len(values) > 0 {
-		j.Err.Linef("warning: the service's spec must list %s in externalFields, or the daemon undoes this; pass --specs to have that checked", list(slices.Sorted(maps.Keys(values))))
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
-	revision, err := r.Deploy(ctx, s.key, reconcile.DeployOptions{Images: images, Values: values, NoWait: opts.NoWait, OnProgress: j.progressOf(s.key)})
+	revision, err := r.Deploy(ctx, key, reconcile.DeployOptions{
+		Images: images, Values: values, WithSpec: opts.WithSpec, NoWait: opts.NoWait, OnProgress: j.progressOf(key),
+	})
 	switch {
 	case err != nil:
 		return explainStop(ctx, err, opts.Timeout)
 	case opts.NoWait:
-		j.Out.Linef("%s is pointed at %s. `ecsreconciler wait %[1]s --image %[3]s` follows it.", report.Name(s.key), revision, strings.Join(opts.Images, " --image "))
+		j.Out.Linef("%s is pointed at %s. `ecsreconciler wait %[1]s --image %[3]s` follows it.", report.Name(key), revision, strings.Join(opts.Images, " --image "))
 	default:
-		j.Out.Linef("Deploy complete: %s rolled out on %s.", revision, report.Name(s.key))
+		j.Out.Linef("Deploy complete: %s rolled out on %s.", revision, report.Name(key))
 	}
 	return nil
+}
+
+// reconcilerOfAll returns one that has every spec, since others can hold the named service's.
+func (j Job) reconcilerOfAll(ctx context.Context) (*reconcile.Reconciler, spec.Key, error) {
+	all, err := catalog.Read(ctx, j.Config)
+	if err != nil {
+		return nil, spec.Key{}, err
+	}
+	named, err := j.explainUnknownName(all.Exactly(j.Names))
+	if err != nil {
+		return nil, spec.Key{}, err
+	}
+	if s := named.Services[0]; s.Invalid() {
+		j.Err.Problems(errorsOf(s.Problems))
+		return nil, spec.Key{}, errors.New("the spec is invalid; fix it, or deploy without --with-spec")
+	}
+	r, err := j.reconciler(ctx, all, nil)
+	return r, named.Services[0].Key, err
+}
+
+// reconcilerOfOne returns one that has the named service's spec, if that is to be had. If not,
+// it warns of the paths that the deploy sets.
+func (j Job) reconcilerOfOne(ctx context.Context, paths []string) (*reconcile.Reconciler, spec.Key, error) {
+	l := j.newLocator(ctx)
+	s, err := l.locate(ctx, j.Names[0])
+	if err != nil {
+		return nil, spec.Key{}, err
+	}
+	r := j.reconcilerFor(s)
+	if declared := l.specIfGiven(s.key); declared != nil {
+		r.SetSpecs(reconcile.Specs{Services: []*spec.Service{declared}})
+	} else if len(paths) > 0 {
+		j.Err.Linef("warning: the service's spec must list %s in externalFields, or the daemon undoes this; pass --specs to have that checked", list(paths))
+	}
+	return r, s.key, nil
 }
 
 // specIfGiven returns a service's spec, or nil. A deploy can do without one, so specs that were asked

@@ -64,8 +64,8 @@ func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
 	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow}
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
 		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, Retry: e.retryPending && !e.readOnly,
-		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named,
-		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly,
+		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named && e.edit == nil,
+		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly, Edit: e.edit,
 		ReportsProgress: c.opts.HaltScope == HaltChange, LookupsSince: p.budget.LookupsSince(),
 	}}
 	if c.holdsLaterWaves(e) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/deployer"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -18,6 +19,9 @@ type DeployOptions struct {
 	Images []taskdef.Image
 	// Values are single values by their paths, such as containers.app.environment.GIT_SHA.
 	Values map[string]string
+	// WithSpec builds on the service's spec, in manual mode too. It plans every service, so it may not overlap
+	// Plan, Apply or Run. If the spec changes what git owns, whatever would hold the daemon makes it fail.
+	WithSpec bool
 	// NoWait returns once the update is sent, and is known to have overwritten no other.
 	NoWait     bool
 	OnProgress func(text string)
@@ -34,6 +38,9 @@ func (r *Reconciler) Deploy(ctx context.Context, key spec.Key, opts DeployOption
 	d, err := r.newDeployer(key, opts.OnProgress)
 	if err != nil {
 		return "", err
+	}
+	if opts.WithSpec {
+		return d.DeployWithSpec(ctx, edit, opts.NoWait, func(ctx context.Context) (deployer.SpecPlan, error) { return r.planDeploy(ctx, key, edit) })
 	}
 	return d.Deploy(ctx, edit, opts.NoWait)
 }
@@ -114,6 +121,9 @@ func (r *Reconciler) newDeployer(key spec.Key, onProgress func(string)) (*deploy
 	}
 	if tagger, ok := ecs.(ServiceTagger); ok {
 		opts.TagService = tagger.TagService
+	}
+	if checker, ok := ecs.(ResourceChecker); ok && r.opts.Verification != VerifyNothing {
+		opts.Checker = verify.NewChecker(checker)
 	}
 	if clock, ok := ecs.(Clock); ok {
 		opts.ClockOffset = clock.ClockOffset

@@ -9,6 +9,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // keptActions is how many of a service's actions its status shows.
@@ -28,6 +29,8 @@ type entry struct {
 	readOnly bool
 	// retryPending says that [ApplyOptions.Retry] has not been used up.
 	retryPending bool
+	// edit is set while [Reconciler.Deploy] plans the service.
+	edit func(taskdef.Definition) taskdef.Definition
 
 	// These are from the last pass, whose spec may since have been replaced.
 	checkedSpec    *spec.Service

@@ -1,6 +1,7 @@
 package deployer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,10 @@ const maxRaces = 5
 // With noWait it returns the one that it sent, once it knows that this overwrote nothing.
 func (d *Deployer) Deploy(ctx context.Context, e Edit, noWait bool) (name string, err error) {
 	defer func() { err = d.explainStop(ctx, err, d.deployAdvice()) }()
+	return d.deploy(ctx, e, noWait)
+}
+
+func (d *Deployer) deploy(ctx context.Context, e Edit, noWait bool) (string, error) {
 	for range maxRaces {
 		live, err := d.awaitTurn(ctx, e)
 		if err != nil {
@@ -39,7 +44,11 @@ func (d *Deployer) Deploy(ctx context.Context, e Edit, noWait bool) (name string
 		}
 		return d.follow(ctx, since, e.isIn)
 	}
-	return "", failedError{fmt.Errorf("others deployed first %d times in a row; see `ecsreconciler history %s`, and deploy again", maxRaces, d.name())}
+	return "", d.lostEveryRace()
+}
+
+func (d *Deployer) lostEveryRace() error {
+	return failedError{fmt.Errorf("others deployed first %d times in a row; see `ecsreconciler history %s`, and deploy again", maxRaces, d.name())}
 }
 
 func (d *Deployer) deployAdvice() string {
@@ -62,21 +71,27 @@ func (d *Deployer) awaitTurn(ctx context.Context, e Edit) (live *revision.Revisi
 		if _, err := e.applyTo(live); err != nil {
 			return false, err
 		}
-		switch err := e.refuseWhatGitOwns(d.Spec); {
-		case err != nil:
+		if err := e.refuseWhatGitOwns(d.Spec); err != nil {
 			return false, err
-		case d.isOnItsWay(e, live), d.service.Stalled(d.now(), d.RolloutTimeout):
-			return true, nil
-		case d.service.RollingBack():
-			d.report("waiting for ECS to roll the service back")
-		case d.service.PrimaryInProgress():
-			d.report("waiting for the rollout of %s to end", live.Name())
-		default:
-			return true, nil
 		}
-		return false, nil
+		return d.isOnItsWay(e, live) || d.isOurTurn(), nil
 	})
 	return live, err
+}
+
+// isOurTurn reports whether there is nothing to wait out, and else says what there is.
+func (d *Deployer) isOurTurn() bool {
+	switch {
+	case d.service.Stalled(d.now(), d.RolloutTimeout):
+		return true
+	case d.service.RollingBack():
+		d.report("waiting for ECS to roll the service back")
+	case d.service.PrimaryInProgress():
+		d.report("waiting for the rollout of %s to end", ecsapi.RevisionName(d.service.Primary().Revision))
+	default:
+		return true
+	}
+	return false
 }
 
 // isOnItsWay reports whether the live revision has the edit, and has not failed.
@@ -99,23 +114,30 @@ func (d *Deployer) mayDeploy() error {
 	return nil
 }
 
-// deployOn registers the edit on top of live and sends it. It returns errServiceChanged if
-// someone else got in first. Their deploy is then what the service is pointed at.
+// deployOn registers the edit on top of live, and sends it.
 func (d *Deployer) deployOn(ctx context.Context, live *revision.Revision, e Edit) (r *revision.Revision, sent history.Deployment, err error) {
 	def, err := e.applyTo(live)
 	if err != nil {
 		return nil, sent, err
 	}
-	tags, base := live.TagsForCopy(), d.service.AsBase()
+	tags := live.TagsForCopy()
 	maps.Copy(tags, e.tags())
-	if r, err = d.register(ctx, def, func() map[string]string { return tags }); err != nil {
+	if r, err = d.registerCopy(ctx, live, def, func() map[string]string { return tags }); err != nil {
 		return nil, sent, err
 	}
+	sent, err = d.rollOut(ctx, live, r)
+	return r, sent, err
+}
+
+// rollOut starts the deployment of r, which was built on live. It returns errServiceChanged if
+// someone else got in first. Their deploy is then what the service is pointed at.
+func (d *Deployer) rollOut(ctx context.Context, live, r *revision.Revision) (history.Deployment, error) {
+	base := d.service.AsBase()
 	if err := d.update(ctx, history.Update{Revision: r.ARN, Base: base}, d.mayDeploy); err != nil {
 		d.deregisterIfUndeployed(ctx, r)
-		return nil, sent, err
+		return history.Deployment{}, err
 	}
-	d.report("deployed %s, which changes %s", r.Name(), status.List(status.Paths(live.Diff(def))))
-	sent = d.deployments[d.deployments.LastIndexOf(r.ARN)]
-	return r, sent, d.restoreOverwritten(ctx, sent, base)
+	d.report("deployed %s, which changes %s", r.Name(), cmp.Or(status.List(status.Paths(live.Diff(r.Definition))), "nothing, as another try"))
+	sent := d.deployments[d.deployments.LastIndexOf(r.ARN)]
+	return sent, d.restoreOverwritten(ctx, sent, base)
 }

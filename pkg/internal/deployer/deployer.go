@@ -13,6 +13,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	ECS  ECS
 	// TagService is nil if the client cannot tag services.
 	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
+	// Checker is nil if references are not to be checked.
+	Checker *verify.Checker
 	// ClockOffset returns how far ECS's clock is ahead of ours.
 	ClockOffset func() time.Duration
 	// RolloutTimeout is when a rolling deployment that is short of tasks has stalled.

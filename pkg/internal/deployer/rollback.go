@@ -57,7 +57,7 @@ func (d *Deployer) rollbackAdvice(plan RollbackPlan) string {
 func (d *Deployer) rollBackTo(ctx context.Context, live, target *revision.Revision) (r *revision.Revision, sent history.Deployment, err error) {
 	earlier, base := revision.RollbackRequestsIn(d.service.Tags, live.Tags), d.service.AsBase()
 	var requests revision.RollbackRequests
-	r, err = d.register(ctx, target.Definition, func() map[string]string {
+	r, err = d.registerCopy(ctx, live, target.Definition, func() map[string]string {
 		requests = append(slices.Clip(earlier), revision.RollbackRequest{At: d.now(), From: live.Name(), To: target.Name()})
 		return target.TagsForRollback(live, requests)
 	})

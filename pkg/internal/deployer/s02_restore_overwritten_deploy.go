@@ -74,7 +74,7 @@ func (d *Deployer) overwrittenBy(i int, base history.Base) (lost *history.Deploy
 		if sameContent(r, d.revisions.Get(h[i].Revision)) {
 			return nil
 		}
-		if r == nil || !r.RegisteredByReconciler || h[:j].Has(r.ARN) {
+		if r == nil || !r.RegisteredByReconciler || r.IsDeploy() || h[:j].Has(r.ARN) {
 			return &deployment
 		}
 		lost = cmp.Or(lost, &deployment)

@@ -26,10 +26,18 @@ const (
 // errServiceChanged says that an update was not sent, because it was built on what no longer runs.
 var errServiceChanged = errors.New("someone else changed the service just then")
 
-// register registers a definition in place of the live one.
-func (d *Deployer) register(ctx context.Context, def taskdef.Definition, tags func() map[string]string) (*revision.Revision, error) {
+// registerCopy registers a definition that is to replace live, unless it refers to something that is missing.
+func (d *Deployer) registerCopy(ctx context.Context, live *revision.Revision, def taskdef.Definition, tags func() map[string]string) (*revision.Revision, error) {
+	if err := d.checkReferences(ctx, live, def); err != nil {
+		return nil, err
+	}
+	return d.register(ctx, def, func() (*revision.Revision, error) { return d.revisions.RegisterCopy(ctx, def, tags) })
+}
+
+// register makes the call that registers def. A lost reply can leave a spare revision, below the one that is used.
+func (d *Deployer) register(ctx context.Context, def taskdef.Definition, call func() (*revision.Revision, error)) (*revision.Revision, error) {
 	for try := 1; ; try++ {
-		r, err := d.revisions.RegisterCopy(ctx, def, tags)
+		r, err := call()
 		switch {
 		case err == nil:
 			d.report("registered %s", r.Name())

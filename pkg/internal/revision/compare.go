@@ -45,6 +45,8 @@ type comparison struct {
 	// fields. They are set only if there are changes.
 	specHash, storedHash string
 	declaredTags         map[string]string
+	// edited is empty but for [Compared.Edited].
+	edited taskdef.Definition
 }
 
 // Request returns what to register for s on a service that runs r. It is the one

@@ -98,7 +98,7 @@ func (s *Store) newTags(in Registration, request taskdef.Definition, specHash st
 		repair = "true"
 	}
 	for _, tag := range [][2]string{
-		{tagRepair, repair}, {tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagFailed, s.FailedRequests.String()},
+		{tagRepair, repair}, {tagDeploy, in.From.deployTagValue()}, {tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagFailed, s.FailedRequests.String()},
 		{tagHash, versionedHash(request)}, {tagCommit, tagValue(in.Commit)},
 	} {
 		if tag[1] != "" && len(tags) < maxTags {

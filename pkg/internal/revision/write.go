@@ -25,7 +25,7 @@ type Registration struct {
 // Register registers a revision, and returns it with any changes that ECS made to the
 // request which normalizing does not foresee.
 func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []taskdef.Change, error) {
-	request := Request(in.Spec, in.From.Revision)
+	request := in.From.Request(in.Spec)
 	sent := taskdef.Normalize(request, taskdef.ScopeOf(in.From.ARN))
 	specHash := sent.Without(in.Spec.External).Hash()
 	s.clearFailed(in.From)

@@ -81,7 +81,11 @@ func (m *Memory) supply(f *serviceFacts, n need) bool {
 	if !ok || read.At.Before(n.notBefore) {
 		return false
 	}
-	f.revisions[n.revision] = revisionRead{m.revisions.Compare(read.Revision, f.Spec), read.At}
+	r := m.revisions.Compare(read.Revision, f.Spec)
+	if r != nil && f.Edit != nil && r.ARN == f.service.Primary().Revision && !f.Spec.Invalid() {
+		r = r.Edited(f.Spec, f.Edit)
+	}
+	f.revisions[n.revision] = revisionRead{r, read.At}
 	return true
 }
 

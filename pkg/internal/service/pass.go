@@ -11,6 +11,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // maxSteps ends a pass that a fault in the rules would keep writing.
@@ -28,6 +29,8 @@ type Input struct {
 	Retry bool
 	// Manual says that the mode is manual, and nobody has named the service.
 	Manual bool
+	// Edit is set in the plan of `deploy --with-spec`. It gives a request its new images.
+	Edit func(taskdef.Definition) taskdef.Definition
 	// ReportsProgress says that a later wave or a halt goes by what the service has yet to
 	// finish. Soak is for how long it must then run a change.
 	ReportsProgress bool

@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -93,7 +92,7 @@ func (p *pass) recheckAt(v status.Verdict) time.Time {
 
 func (p *pass) checkReferences(ctx context.Context) error {
 	live := p.facts.liveIfRead()
-	request, scope := revision.Request(p.Spec, live.Revision), taskdef.ScopeOf(live.ARN)
+	request, scope := live.Request(p.Spec), taskdef.ScopeOf(live.ARN)
 	refs := verify.Introduced(request, live.Definition, scope)
 	if p.facts.verification == verify.All {
 		refs = verify.References(request, scope)

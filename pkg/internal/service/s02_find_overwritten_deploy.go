@@ -33,11 +33,14 @@ func (f facts) overwrittenBy(h history.History, i int) (*history.Deployment, *ne
 }
 
 // sentByAnyCopy reports whether h[j] is an update by this process, or a rollout by
-// another copy of us.
+// another copy of us. One by `deploy --with-spec` is a deploy.
 func (f facts) sentByAnyCopy(h history.History, j int, base history.Base) (bool, *need) {
 	d := h[j]
 	if d.Update != nil || h[:j].JustRestored(d) {
 		return true, nil
+	}
+	if r, need := f.revision(d.Revision); need != nil || r != nil && r.IsDeploy() {
+		return false, need
 	}
 	if sure, need := f.isSurelyOurRollout(h, j); sure || need != nil {
 		return sure, need

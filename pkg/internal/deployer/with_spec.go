@@ -1,0 +1,98 @@
+package deployer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// A SpecPlan is the reconciler's decision on rolling out the service's spec, with an edit.
+type SpecPlan struct {
+	// Spec has the values of its lookups.
+	Spec   *spec.Service
+	Commit string
+	// Live is the revision that the decision went by, as family:number. It is empty if
+	// ECS was in the middle of something, and the question should be asked again.
+	Live string
+	// Differs says that the spec changes what git owns, and that nothing holds this.
+	Differs bool
+}
+
+// DeployWithSpec is [Deployer.Deploy] on top of the spec, so that images and their configuration arrive in one
+// revision. It asks plan before each try, and that returns an error for whatever would hold the daemon.
+func (d *Deployer) DeployWithSpec(ctx context.Context, e Edit, noWait bool, plan func(context.Context) (SpecPlan, error)) (name string, err error) {
+	defer func() { err = d.explainStop(ctx, err, d.deployAdvice()) }()
+	for range maxRaces {
+		live, p, err := d.awaitPlan(ctx, plan)
+		if err != nil {
+			return "", err
+		}
+		if !p.Differs {
+			return d.deploy(ctx, e, noWait)
+		}
+		r, sent, err := d.deploySpecOn(ctx, live, e, p)
+		switch {
+		case errors.Is(err, errServiceChanged):
+			continue
+		case err != nil:
+			return "", err
+		case noWait:
+			return r.Name(), nil
+		}
+		return d.follow(ctx, sent, func(other *revision.Revision) bool { return e.isIn(other) && len(r.ChangesTo(other, p.Spec)) == 0 })
+	}
+	return "", d.lostEveryRace()
+}
+
+// awaitPlan waits out any rollout, and returns the live revision with a plan that went by it.
+func (d *Deployer) awaitPlan(ctx context.Context, plan func(context.Context) (SpecPlan, error)) (live *revision.Revision, p SpecPlan, err error) {
+	err = d.pollCurrent(ctx, func() (bool, error) {
+		if err := d.mayDeploy(); err != nil {
+			return false, err
+		}
+		if live, err = d.liveRevision(ctx); err != nil || !d.isOurTurn() {
+			return false, err
+		}
+		if p, err = plan(ctx); err != nil {
+			return false, failedError{err}
+		}
+		return p.Live == live.Name(), nil
+	})
+	return live, p, err
+}
+
+// deploySpecOn registers as the daemon does, so the daemon follows the rollout as one of its own.
+// The plan has checked the references.
+func (d *Deployer) deploySpecOn(ctx context.Context, live *revision.Revision, e Edit, p SpecPlan) (r *revision.Revision, sent history.Deployment, err error) {
+	def, err := e.Apply(revision.Request(p.Spec, live))
+	if err != nil {
+		return nil, sent, fmt.Errorf("%s: %w", p.Spec.Position.File, err)
+	}
+	if err := e.refuseWhatGitOwns(p.Spec); err != nil {
+		return nil, sent, err
+	}
+	from := d.revisions.Compare(live, p.Spec).Edited(p.Spec, func(taskdef.Definition) taskdef.Definition { return def })
+	r, err = d.register(ctx, def, func() (*revision.Revision, error) {
+		r, _, err := d.revisions.Register(ctx, revision.Registration{Spec: p.Spec, Commit: p.Commit, From: from, Base: d.service.AsBase()})
+		return r, err
+	})
+	if err != nil {
+		return nil, sent, err
+	}
+	tags := r.TagsAsStored(p.Spec) // S7
+	if maps.Copy(tags, e.tags()); len(tags) > 0 {
+		if err := d.revisions.Tag(ctx, r.ARN, tags); err != nil {
+			d.deregisterIfUndeployed(ctx, r)
+			return nil, sent, status.HideValues(err, def)
+		}
+	}
+	sent, err = d.rollOut(ctx, live, r)
+	return r, sent, err
+}

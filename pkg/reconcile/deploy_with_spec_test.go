@@ -1,0 +1,131 @@
+package reconcile_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+const manual = "mode: manual"
+
+func (w *world) deployWithSpec(image string, more ...taskdef.Image) *command {
+	return w.command(func(ctx context.Context, r *reconcile.Reconciler) (string, error) {
+		w.fetch(r)
+		return r.Deploy(ctx, webKey, reconcile.DeployOptions{Images: append(appImage(image), more...), WithSpec: true})
+	})
+}
+
+func TestDeployWithSpec(t *testing.T) {
+	tell(t, []story{
+		{name: "the image and its configuration arrive in one revision", tell: func(w *world) {
+			w.commit("web", "new", manual)
+			w.start()
+			w.wait(settled)
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
+			w.runs("app:2", "new")
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.wrote("Register web:2", "Update web:2")
+		}},
+		{name: "so does a new container's", tell: func(w *world) {
+			w.commit("web", "old", manual, "extraContainers: [{name: jobs, memory: 64, imageOwner: ci}]")
+			w.deployWithSpec("app:2").fails("containers.jobs.image")
+			w.deployWithSpec("app:2", taskdef.Image{Container: "jobs", Ref: "jobs:2"}).succeeds("web:2")
+			w.equal("its image", w.primary().Image("jobs"), "jobs:2")
+		}},
+		{name: "an unknown container is refused", tell: func(w *world) {
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:2", taskdef.Image{Container: "job", Ref: "jobs:2"}).fails(`has no "job"`)
+			w.wrote()
+		}},
+		{name: "what failed is not sent again, but with another image it is", tell: func(w *world) {
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:broken").fails("web:2", "rolled back")
+			w.wait(settled)
+			w.wrote("Register web:2", "Update web:2")
+			w.deployWithSpec("app:broken").fails("nothing was written", "web:2 was rolled back")
+			w.wrote()
+			w.deployWithSpec("app:2").succeeds("web:3")
+		}},
+		{name: "a failure with the live image does not hold a new one", tell: func(w *world) {
+			w.rolledBack()
+			w.deployWithSpec("app:1").fails("nothing was written")
+			w.deployWithSpec("app:2").fails("web:3", "rolled back")
+		}},
+		{name: "a rollback stands", tell: func(w *world) {
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.rollBack("").succeeds("web:3")
+			w.deployWithSpec("app:3").fails("nothing was written", "rolled the service back")
+			w.commit("web", "fixed", manual)
+			w.deployWithSpec("app:3").succeeds("web:4")
+		}},
+		{name: "a window holds a change to what git owns, and no image", tell: func(w *world) {
+			w.opts.Waves = []reconcile.Wave{{Name: "prod", NextWindow: func(t time.Time) time.Time { return t.Add(time.Hour) }}}
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.wrote("Register web:2", "Update web:2")
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:3").fails("nothing was written", "window")
+			w.wrote()
+		}},
+		{name: "so does an earlier wave", tell: func(w *world) {
+			w.opts.Waves = []reconcile.Wave{{Name: "canary", Includes: func(s *spec.Service) bool { return s.Key.Name == "canary" }}}
+			w.create("canary", guarded)
+			w.commit("canary", "new")
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:2").fails("nothing was written", "canary")
+			w.wrote()
+			w.apply(reconcile.ApplyOptions{})
+			w.deployWithSpec("app:2").succeeds("web:2")
+		}},
+		{name: "and a halt", tell: func(w *world) {
+			w.opts.Rollouts.HaltAfterFailures = 1
+			w.create("api", guarded)
+			w.commit("api", "broken")
+			w.apply(reconcile.ApplyOptions{})
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:2").fails("nothing was written", "prod/api")
+			w.equal("deployments", w.updates(), 0)
+		}},
+		{name: "and observe mode", tell: func(w *world) {
+			w.commit("web", "new", "mode: observe")
+			w.deployWithSpec("app:2").fails("nothing was written", "observe")
+			w.wrote()
+		}},
+		{name: "it puts back a deploy that it overwrites", tell: func(w *world) {
+			w.commit("web", "new", manual)
+			w.race("UpdateService", func() { w.ci("app:9") })
+			w.deployWithSpec("app:2").succeeds("web:4")
+			w.wrote("Register web:2", "Update web:2", "Update web:3", "Register web:4", "Update web:4")
+		}},
+		{name: "the daemon puts it back, though the revision is one of its own", tell: func(w *world) {
+			w.start()
+			w.wait(settled)
+			started := make(chan *command, 1)
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "UpdateService" && strings.HasSuffix(r.Resource, "web:2") {
+					started <- w.deployWithSpec("app:2")
+					return ecssim.Fault{Delay: 3 * time.Second}
+				}
+				return ecssim.Fault{}
+			})
+			w.commit("web", "new")
+			(<-started).succeeds("web:3")
+			w.wait(settled)
+			w.runs("app:2", "new")
+		}},
+		{name: "an unknown default causes no second rollout", tell: func(w *world) {
+			w.sim.SetUnknownDefault(ecssim.DefaultStopTimeout)
+			w.commit("web", "new", manual)
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.shows(w.plan(), "web", reconcile.CodeMatchesSpec)
+		}},
+	})
+}
