@@ -351,3 +351,34 @@ func TestS8AChangeThatRunsAgainEndsTheHold(t *testing.T) {
 		w.is(reconcile.CodeMatchesSpec)
 	}}})
 }
+
+func TestS8ARollbackOfACloneOfOurUndeployedRevision(t *testing.T) {
+	cloned := func(w *world, dropTags bool) {
+		w.commit("web", "new")
+		w.sim.SetAfter(func(c ecssim.Call) {
+			if c.Operation == "RegisterTaskDefinition" && c.Caller == "us" {
+				w.sim.SetAfter(nil)
+				w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, Edit: ecssim.Edit{Image: "app:2", DropTags: dropTags}})))
+			}
+		})
+		w.start()
+		w.wait(20 * time.Second)
+		w.runs("app:2", "new")
+	}
+	tell(t, underBothPolicies([]story{
+		{name: "in mid-rollout", tell: func(w *world) {
+			cloned(w, true)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+		}},
+		{name: "later, if it has our tags", tell: func(w *world) {
+			cloned(w, false)
+			w.wait(settled)
+			w.pointAt("web:1")
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeManualRollback)
+		}},
+	}))
+}

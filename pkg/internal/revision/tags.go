@@ -46,6 +46,11 @@ func (r *Revision) SameSpec(other *Revision) bool {
 	return r.Tags[tagSpecHash] == other.Tags[tagSpecHash]
 }
 
+// IsCloneOfOurs reports whether r has the tags of a revision of ours, and is the same as that in all that git owns.
+func (r *Revision) IsCloneOfOurs(s *spec.Service) bool {
+	return r.Tags[tagService] == serviceTagValue(s.Key) && r.Tags[tagStoredHash] == r.canonical().Without(s.External).Hash()
+}
+
 // UndoesOtherCopy reports whether r was registered to undo a rollout by another copy of us.
 func (r *Revision) UndoesOtherCopy() bool { return r.Tags[tagRepair] != "" }
 

@@ -151,6 +151,7 @@ func (f *serviceFacts) wasInSyncAfter(d history.Deployment) bool {
 //	P Q R Q          neither, if R overwrote Q and we put it back
 //	P R(failed) P    a rollback, unless ECS had already gone back by itself
 //	P R(failed) S P  a rollback even then, if S is a clone of R that ECS had not undone
+//	P S P            a rollback, if S is a clone of an R that we had yet to deploy
 func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *need) {
 	target := h[j].Revision
 	if j == 0 || h[j-1].Revision == target || h[j].Update != nil && !h[j].Update.Restore {
@@ -182,7 +183,31 @@ func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *ne
 			return ours, need
 		}
 	}
-	return nil, nil
+	return f.rolledBackFromClone(h, j)
+}
+
+// rolledBackFromClone returns the revision that h[j] went back from, if that is a clone of one of ours that
+// history lacks: a deployer took it from the top of the family before we had deployed it.
+func (f facts) rolledBackFromClone(h history.History, j int) (*revision.Compared, *need) {
+	if !ecsapi.IsNewerOrOtherFamily(h[j-1].Revision, h[j].Revision) || !h[:j].Has(h[j].Revision) || f.wasUndoneByECS(h[j-1]) {
+		return nil, nil
+	}
+	left, need := f.revision(h[j-1].Revision)
+	if left == nil || left.RegisteredByReconciler {
+		return nil, need
+	}
+	target, need := f.revision(h[j].Revision)
+	if target == nil || target.SameOwnedFields(left) {
+		return nil, need
+	}
+	if left.IsCloneOfOurs(f.Spec) && left.RequestedAt.After(target.CreatedAt()) {
+		return left, nil
+	}
+	source, need := f.revision(f.abandoned) // for a deployer that drops tags
+	if source == nil || !source.SameOwnedFields(left) || !ecsapi.IsNewerOrOtherFamily(source.ARN, target.ARN) {
+		return nil, need
+	}
+	return left, nil
 }
 
 func (f facts) wasUndoneByECS(d history.Deployment) bool {
