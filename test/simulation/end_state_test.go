@@ -118,7 +118,13 @@ func (a *audit) isContested(code reconcile.Code, want owned) bool {
 	// Someone went to a revision older than one with a change of ours, and the spec still has what that undid.
 	return slices.ContainsFunc(all, func(to *deployment) bool {
 		return !to.rollout && slices.ContainsFunc(to.earlier, func(from *deployment) bool {
-			return (from.rollout || a.carriesUndeployedChange(from)) && from.number > to.number && from.content.owned != to.content.owned && a.isUndecided(rollback{from, to}, want)
+			if !from.rollout && !a.carriesUndeployedChange(from) || from.number <= to.number || from.content.owned == to.content.owned {
+				return false
+			}
+			// An earlier rollback may have left only a part of our change for this one to undo.
+			left, target := to.previous.content.owned, to.content.owned
+			undidPart := left != target && left.agreesAt(from.content.owned, left, target)
+			return a.isUndecided(rollback{from, to}, want) || undidPart && a.isUndecided(rollback{to.previous, to}, want)
 		})
 	})
 }
