@@ -127,7 +127,7 @@ func (d *daemon) fleet() report.Fleet {
 // serve answers HTTP requests until ctx ends.
 func (d *daemon) serve(ctx context.Context) error {
 	srv := &http.Server{
-		Handler:           server.Handler(d.fleet, d.metrics.Handler(), d.Version),
+		Handler:           server.Handler(d.fleet, d.reconciler.History, d.metrics.Handler(), d.Version),
 		ErrorLog:          zap.NewStdLog(d.Logger),
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       10 * time.Second,

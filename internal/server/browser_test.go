@@ -13,15 +13,17 @@ import (
 	"testing"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for pictures of each page; overview-1280-light.png is the one in the docs")
+var screenshots = flag.String("screenshots", "", "a folder for pictures of each page; waves-1280-light.png is the one in the docs")
 
 // serve returns a server, and the means to change its fleet.
 func serve(t *testing.T, f report.Fleet) (*httptest.Server, *atomic.Pointer[report.Fleet]) {
 	var fleet atomic.Pointer[report.Fleet]
 	fleet.Store(&f)
-	site := httptest.NewServer(Handler(func() report.Fleet { return *fleet.Load() }, http.NotFoundHandler(), "v1.0.0"))
+	site := httptest.NewServer(Handler(func() report.Fleet { return *fleet.Load() }, pastDeployments, http.NotFoundHandler(), "v1.0.0"))
 	t.Cleanup(site.Close)
 	return site, &fleet
 }
@@ -49,6 +51,87 @@ func TestBrowserRefreshesAroundTheReader(t *testing.T) {
 	}
 	site.Close()
 	b.until(`document.body.innerText.includes("not answering") && document.body.innerText.includes("svc-0003")`)
+}
+
+func TestBrowserDoesNotSayAllIsWellWhenItCannotKnow(t *testing.T) {
+	fleet := fleetOf(status("prod/web", "1", reconcile.InSync, ""))
+	gone := fleet
+	gone.Source.Error = "no such folder"
+	var handler atomic.Pointer[http.Handler]
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }))
+	t.Cleanup(site.Close)
+	handler.Store(new(handlerOf(fleet)))
+	b := newBrowser(t)
+	b.open(site.URL)
+	for _, step := range []struct {
+		handler  http.Handler
+		headline string
+	}{
+		{handlerOf(gone), "The specs cannot be fetched"},
+		{http.NotFoundHandler(), "The daemon is not answering"},
+		{handlerOf(fleet), "Every service is in sync"},
+	} {
+		handler.Store(&step.handler)
+		b.until(fmt.Sprintf(`document.title.startsWith(%q) && document.querySelector("h1").innerText === %[1]q`, step.headline))
+	}
+}
+
+func TestBrowserKeepsSelectedText(t *testing.T) {
+	site, fleet := serve(t, shop())
+	b := newBrowser(t)
+	b.open(site.URL + "/service?name=prod/checkout")
+	const stillSelected = `String(getSelection()) === "ecsreconciler apply --retry prod/checkout"`
+	b.eval(`getSelection().selectAllChildren(document.querySelector("kbd"))`)
+
+	s := checkout()
+	s.Revision = "checkout:999"
+	fleet.Store(new(fleetOf(s)))
+	b.until(`document.body.innerText.includes("checkout:999") && !document.body.innerText.includes("Not updating") && ` + stillSelected)
+
+	fleet.Store(new(fleetOf(status("prod/checkout", "213", reconcile.InSync, "it matches the spec"))))
+	b.until(`document.body.innerText.includes("Not updating") && ` + stillSelected)
+	b.eval("getSelection().removeAllRanges()")
+	b.until(`document.body.innerText.includes("it matches the spec") && !document.body.innerText.includes("Not updating")`)
+}
+
+func TestBrowserKeepsTheFilterInView(t *testing.T) {
+	site, fleet := serve(t, shop())
+	b := newBrowser(t)
+	const onlyCheckout = `[...document.querySelectorAll(".services tbody a")].map((a) => a.innerText).join() === "prod/checkout"`
+	for _, text := range []string{"failed", "team=payments"} {
+		b.open(site.URL)
+		b.typeInto("[name=q]", text)
+		b.click("button")
+		b.until(onlyCheckout)
+	}
+	b.click(".chip.trouble")
+	b.until(`location.search.includes("state=failed")`)
+	b.click("tbody a")
+	b.until(`document.querySelector(".history")?.innerText.includes("rolled back")`)
+	b.click(".back a")
+	b.until(onlyCheckout + ` && document.querySelector("[name=q]").value === "team=payments"`)
+
+	fleet.Store(new(large(3)))
+	b.until(`document.querySelector(".chip[aria-current]")?.innerText === "0 failed"`)
+}
+
+func TestBrowserShowsAPausesEndAndDrift(t *testing.T) {
+	site, _ := serve(t, shop())
+	b := newBrowser(t)
+	b.open(site.URL + "/?state=paused")
+	b.until(`/^2 changes pending .* until .*\d\d:\d\d UTC \(in 9\d min\);/.test(document.querySelector(".why").innerText)`)
+}
+
+func TestBrowserShowsTroubleOnAPhonesFirstScreen(t *testing.T) {
+	f := inWaves()
+	for i := range maxProblems {
+		f.Source.Problems = append(f.Source.Problems, spec.Problem{Warning: true, Message: strings.Repeat("harmless ", 20+i)})
+	}
+	site, _ := serve(t, f)
+	b := newBrowser(t)
+	b.screen(360, 640, "light")
+	b.open(site.URL)
+	b.until(`document.body.innerText.includes("harmless") && document.querySelector("tbody .badge.trouble").getBoundingClientRect().bottom <= innerHeight`)
 }
 
 func TestBrowserWithoutJavaScript(t *testing.T) {
@@ -113,6 +196,7 @@ func TestBrowserSuitsEachScreen(t *testing.T) {
 		fleet      report.Fleet
 	}{
 		{"overview", "/", shop()},
+		{"waves", "/", inWaves()},
 		{"service", "/service?name=prod/checkout", shop()},
 		{"troubled", "/", troubled},
 	} {

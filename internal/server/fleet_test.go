@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -72,16 +73,62 @@ func checkout() reconcile.Status {
 	return s
 }
 
+// pastDeployments is checkout's history, which every service has but the awkward one.
+func pastDeployments(_ context.Context, key spec.Key, _ int) (reconcile.History, error) {
+	if key.Target == markup {
+		return reconcile.History{Warning: markup, Deployments: []reconcile.HistoryEntry{{
+			Revision: markup, By: markup, Commit: markup, Result: markup, Reason: markup, Paths: []string{markup}, Images: []taskdef.Image{{Container: markup, Ref: markup}},
+		}}}, nil
+	}
+	const role = "arn:aws:sts::123456789012:assumed-role/"
+	image := func(tag string) []taskdef.Image {
+		return []taskdef.Image{{Container: "checkout", Ref: "123456789012.dkr.ecr.eu-west-1.amazonaws.com/checkout:" + tag}}
+	}
+	return reconcile.History{Deployments: []reconcile.HistoryEntry{
+		{
+			Time: time.Now().Add(-20 * time.Minute), Revision: "checkout:212", Result: "rolled_back", Reason: "tasks failed to start", Images: image("9c41e07"),
+			By: role + "ecsreconciler-task/7f3c", Commit: "4f2a91c07be35d18a6c0e94b7d21f3a85c6e0b97",
+			Previous: "checkout:211", Paths: []string{"containers.checkout.environment.LEGACY_CART", "containers.otel", "task.memory"},
+		},
+		{
+			Time: time.Now().Add(-26 * time.Hour), Revision: "checkout:211", Result: "succeeded", Images: image("9c41e07"),
+			By: role + "ci/GitHubActions", Previous: "checkout:210", Paths: []string{"containers.checkout.image"},
+		},
+	}}, nil
+}
+
+// inWaves is the shop with staging soaking, and production waiting for that and for its window.
+func inWaves() report.Fleet {
+	f := shop()
+	soakEnds, opens := time.Now().Add(8*time.Minute+30*time.Second), time.Now().Add(19*time.Hour+30*time.Minute).UTC()
+	for i := range f.Services {
+		s := &f.Services[i]
+		s.Wave, s.WaveNumber = s.Key.Cluster, 1+slices.Index([]string{"staging", "prod", "tools"}, s.Key.Cluster)
+		switch report.Name(s.Key) {
+		case "staging/orders":
+			s.SoakUntil = soakEnds
+		case "prod/orders":
+			s.State, s.Code, s.HeldUntil = reconcile.Waiting, reconcile.CodeHeldByWave, soakEnds.UTC()
+			s.Reason = "a like change is soaking on staging/orders until " + soakEnds.UTC().Format(time.RFC3339)
+		case "prod/pricing":
+			s.State, s.Code, s.HeldUntil, s.Reason = reconcile.Waiting, reconcile.CodeHeldByWindow, opens, "the wave prod is outside its windows"
+		}
+	}
+	return f
+}
+
 // shop is a fleet on an ordinary bad day.
 func shop() report.Fleet {
 	observed := status("tools/atlantis", "7", reconcile.Drifted,
 		"atlantis:7 differs from the spec in 1 field; the mode is observe, so update the spec to accept that, or enforce it")
 	observed.Mode = spec.Observe
+	paused := status("prod/ledger", "54", reconcile.Paused, "the tag ecsreconciler:paused stops all writes until "+
+		time.Now().Add(95*time.Minute+30*time.Second).UTC().Format(time.RFC3339)+"; run `ecsreconciler resume prod/ledger` to lift it sooner")
+	paused.Labels, paused.Changes = map[string]string{"team": "payments-ledger"}, checkout().Changes[:2]
 	services := []reconcile.Status{
-		checkout(), observed,
+		checkout(), observed, paused,
 		status("prod/search", "88", reconcile.Contested, "someone rolled the service back from our search:89 to search:88, so it is left there; "+
 			"change the spec, or run `ecsreconciler apply --retry prod/search`"),
-		status("prod/ledger", "54", reconcile.Paused, "the tag ecsreconciler:paused stops all writes; run `ecsreconciler resume prod/ledger` to lift it"),
 		status("prod/storefront", "340", reconcile.RollingOut, "storefront:340 is rolling out, with 4 of 6 tasks running"),
 		status("staging/checkout", "615", reconcile.Waiting, "someone else's deployment of checkout:615 is rolling out; this goes ahead when that is over"),
 	}
@@ -111,7 +158,7 @@ func awkward() report.Fleet {
 	s := status("c/s", markup, reconcile.Drifted, markup)
 	s.Key = spec.Key{Target: markup, Cluster: "../" + markup, Name: "?#%" + markup}
 	s.Labels = map[string]string{markup: markup}
-	s.Position.File = markup
+	s.Position.File, s.Wave, s.WaveNumber = markup, markup, 1
 	s.Problems = []spec.Problem{{Position: s.Position, Path: markup, Message: markup}}
 	s.Warnings, s.Attributes = []string{markup}, []string{markup}
 	s.Images = []reconcile.Image{{Container: markup, Live: markup, Declared: markup + "2"}}
@@ -124,7 +171,7 @@ func awkward() report.Fleet {
 
 func handlerOf(f report.Fleet) http.Handler {
 	metrics := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "up 1\n") })
-	return Handler(func() report.Fleet { return f }, metrics, "v1.0.0")
+	return Handler(func() report.Fleet { return f }, pastDeployments, metrics, "v1.0.0")
 }
 
 func request(h http.Handler, method, target string) *httptest.ResponseRecorder {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -16,16 +15,15 @@ import (
 const (
 	pageSize    = 100
 	maxProblems = 5
-	maxTerms    = 10
 )
 
 type overviewPage struct {
 	frame
 	Stats reconcile.Stats
 
-	// Problems are the first of the specs'.
-	Problems     []spec.Problem
-	MoreProblems int
+	// Errors come before the services, and Warnings after them, so that a phone shows what matters first.
+	Errors, Warnings problemList
+	Waves            []report.Wave
 
 	// Text and State are the filter.
 	Text  string
@@ -41,15 +39,36 @@ type overviewPage struct {
 	Previous, Next string
 }
 
+// A problemList has the first few of the specs' problems, and counts the rest.
+type problemList struct {
+	First []spec.Problem
+	More  int
+}
+
+func (l *problemList) add(p spec.Problem) {
+	if len(l.First) < maxProblems {
+		l.First = append(l.First, p)
+	} else {
+		l.More++
+	}
+}
+
 func (s *server) overview(w http.ResponseWriter, r *http.Request, f report.Fleet) {
-	page := overviewPage{frame: s.frame(headline(f), r, f), Stats: f.Stats}
-	problems := f.Problems()
-	page.Problems = problems[:min(len(problems), maxProblems)]
-	page.MoreProblems = len(problems) - len(page.Problems)
+	page := overviewPage{frame: s.frame(headline(f), r, f), Stats: f.Stats, Waves: f.Waves()}
+	for _, p := range f.Problems() {
+		if p.Warning {
+			page.Warnings.add(p)
+		} else {
+			page.Errors.add(p)
+		}
+	}
 
 	page.Text, page.State = page.query.Get("q"), reconcile.State(page.query.Get("state"))
 	f.Services = matching(f.Services, page.Text)
 	page.Tallies, page.Matches = f.Tallies(), len(f.Services)
+	if page.State != "" && !slices.ContainsFunc(page.Tallies, func(t report.Tally) bool { return t.State == page.State }) {
+		page.Tallies = append(page.Tallies, report.Tally{State: page.State}) // a filter that is on must show
+	}
 	rows := slices.DeleteFunc(f.TroubleFirst(), func(s *reconcile.Status) bool { return page.State != "" && s.State != page.State })
 	number, _ := strconv.Atoi(page.query.Get("page"))
 	page.turnTo(number, rows)
@@ -70,30 +89,8 @@ func (p *overviewPage) turnTo(number int, rows []*reconcile.Status) {
 	}
 }
 
-// matching returns the services that have each word of text in their name,
-// their revision or a label, which reads as key=value.
-func matching(services []reconcile.Status, text string) []reconcile.Status {
-	terms := strings.Fields(strings.ToLower(text))
-	if len(terms) == 0 {
-		return services
-	}
-	terms = terms[:min(len(terms), maxTerms)]
-	var found []reconcile.Status
-	for _, s := range services {
-		words := []string{s.Key.String(), s.Revision}
-		for key, value := range s.Labels {
-			words = append(words, key+"="+value)
-		}
-		all := strings.ToLower(strings.Join(words, " "))
-		if !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(all, term) }) {
-			found = append(found, s)
-		}
-	}
-	return found
-}
-
-// headline is the one thing to know. It says that all is well only once every
-// spec has loaded and every service has been checked.
+// headline is the one thing to know. It says that all is well only while the daemon
+// runs, every spec is current and has loaded, and every service has been checked.
 func headline(f report.Fleet) string {
 	var trouble, inSync int
 	for _, tally := range f.Tallies() {
@@ -105,10 +102,14 @@ func headline(f report.Fleet) string {
 	}
 	total := max(f.Stats.Services, len(f.Services))
 	switch {
+	case unhealthy(f) != "":
+		return "The daemon is stuck"
 	case trouble == 1:
 		return "1 service needs attention"
 	case trouble > 1:
 		return fmt.Sprintf("%d services need attention", trouble)
+	case f.Source.Error != "" && !f.Source.FetchedAt.IsZero():
+		return "The specs cannot be fetched"
 	case f.SpecErrors() > 0:
 		return "The specs have errors"
 	case len(f.Services) < total:

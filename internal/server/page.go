@@ -3,11 +3,11 @@ package server
 import (
 	"bytes"
 	"embed"
-	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
@@ -27,29 +27,19 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 // shows the characters that would hide in a line or reorder it.
 func parsePages() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"age":      age,
-		"clean":    report.Clean,
-		"count":    report.Count,
-		"name":     report.Name,
-		"phrases":  report.Phrases,
-		"severity": report.SeverityOf,
-		"state":    report.StateName,
-		"utc":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"age":        age,
+		"clean":      report.Clean,
+		"clock":      clock,
+		"result":     resultOf,
+		"splitTimes": splitTimes,
+		"list":       report.List,
+		"count":      report.Count,
+		"name":       report.Name,
+		"phrases":    report.Phrases,
+		"severity":   report.SeverityOf,
+		"state":      report.StateName,
+		"utc":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(files, "templates/*.html"))
-}
-
-// age says how long ago t was, in its largest unit.
-func age(t time.Time) string {
-	switch d := max(time.Since(t), 0); {
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%d s ago", d/time.Second)
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%d min ago", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%d h ago", d/time.Hour)
-	default:
-		return fmt.Sprintf("%d days ago", d/(24*time.Hour))
-	}
 }
 
 // A frame is what every page has. Its links are relative, so the pages work
@@ -88,8 +78,8 @@ func (f frame) With(pairs ...string) string {
 	return "?" + query.Encode()
 }
 
-// ServiceLink returns a link to a service's page.
-func (frame) ServiceLink(key spec.Key) string { return "service?name=" + url.QueryEscape(key.String()) }
+// ServiceLink returns a link to a service's page. It carries the filter, for the way back.
+func (f frame) ServiceLink(key spec.Key) string { return "service" + f.With("name", key.String()) }
 
 // render sends a whole page or an error, never half of one.
 func (s *server) render(w http.ResponseWriter, status int, name string, page any) {
@@ -107,7 +97,27 @@ type servicePage struct {
 	frame
 	*reconcile.Status
 	// Recent is Actions, newest first.
-	Recent []reconcile.Event
+	Recent  []reconcile.Event
+	History shownHistory
+}
+
+// A result is how a deployment's result is shown.
+type result struct {
+	Name     string
+	Severity report.Severity
+}
+
+func resultOf(d reconcile.HistoryEntry) result {
+	r := result{strings.ReplaceAll(d.Result, "_", " "), report.Notice}
+	switch d.Result {
+	case "succeeded":
+		r.Severity = report.Fine
+	case "in_progress":
+		r.Severity = report.Moving
+	case "failed", "rolled_back":
+		r.Severity = report.Trouble
+	}
+	return r
 }
 
 func (s *server) service(w http.ResponseWriter, r *http.Request, f report.Fleet) {
@@ -118,7 +128,7 @@ func (s *server) service(w http.ResponseWriter, r *http.Request, f report.Fleet)
 		return
 	}
 	status := &f.Services[i]
-	page := servicePage{s.frame(report.Name(status.Key), r, f), status, slices.Clone(status.Actions)}
+	page := servicePage{s.frame(report.Name(status.Key), r, f), status, slices.Clone(status.Actions), s.histories.get(r.Context(), status)}
 	slices.Reverse(page.Recent)
 	s.render(w, http.StatusOK, "service.html", page)
 }

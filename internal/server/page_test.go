@@ -81,17 +81,21 @@ func TestOverviewSaysWhatIsWrong(t *testing.T) {
 		},
 		"outage": {
 			func(f *report.Fleet) { f.Source.Error, f.Source.FetchedAt = "timeout", time.Now().Add(-50*time.Hour) },
-			[]string{"the last ones stay in force: timeout", "Fetched 2 days ago"},
+			[]string{"the last ones stay in force: timeout", "The specs cannot be fetched", "Fetched 2 days ago"},
 		},
-		"stuck": {func(f *report.Fleet) { f.Stats.Heartbeat = time.Now().Add(-time.Hour) }, []string{"stuck: the loop has not turned"}},
+		"stuck": {func(f *report.Fleet) { f.Stats.Heartbeat = time.Now().Add(-time.Hour) }, []string{"stuck: the loop has not turned", "date. The daemon is stuck"}},
+		"CI's deploy failed": {
+			func(f *report.Fleet) { f.Services[0].Warnings = []string{"the deployment of web:2 failed"} },
+			[]string{"prod/web in sync warning the deployment of web:2 failed"},
+		},
 		"broken files": {
 			func(f *report.Fleet) {
-				for i := range 7 {
+				for i := range 8 {
 					at := spec.Position{File: "a.yaml", Line: i + 1, Column: 2}
-					f.Source.Problems = append(f.Source.Problems, spec.Problem{Position: at, Message: "bad", Warning: i < 6})
+					f.Source.Problems = append(f.Source.Problems, spec.Problem{Position: at, Message: "bad", Warning: i != 6})
 				}
 			},
-			[]string{"The specs have errors", "error a.yaml:7:2: bad", "warning a.yaml:1:2: bad", "And 2 more"},
+			[]string{"The specs have errors", "error a.yaml:7:2: bad", "prod/web", "warning a.yaml:1:2: bad", "And 2 more"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -109,6 +113,12 @@ func TestFilter(t *testing.T) {
 		"q=CHECKOUT":               {"prod/checkout", "staging/checkout"},
 		"q=check+staging":          {"staging/checkout"},
 		"q=team%3Dpayments":        {"prod/checkout"},
+		"q=team%3D":                {"prod/checkout", "prod/ledger"},
+		"q=payments":               {"prod/checkout", "prod/ledger"},
+		"q=Failed":                 {"prod/checkout"},
+		"q=rolling+out":            {"prod/storefront"},
+		"q=in+sync+prod/orders":    {"prod/orders"},
+		"q=sync":                   nil,
 		"q=atlantis:7":             {"tools/atlantis"},
 		"state=paused":             {"prod/ledger"},
 		"q=checkout&state=waiting": {"staging/checkout"},
@@ -167,6 +177,8 @@ func TestServicePage(t *testing.T) {
 		says(t, get(t, h, link(t, get(t, h, "/"), "prod/checkout")),
 			"prod/checkout failed", "run ecsreconciler apply --retry prod/checkout", "Drift first seen 21 min ago", "prod/checkout.yaml:1", "team=payments",
 			"warning prod/checkout-canary", "change task.memory", "add containers.otel", "plan default/prod/checkout",
+			"History checkout:212 rolled back Fri 31 Dec 23:40 UTC (20 min ago) Why tasks failed to start", "containers.otel, task.memory", "ecsreconciler-task", "4f2a91c07be3",
+			"checkout:211 succeeded", "containers.checkout.image", "ci/GitHubActions",
 			"checkout CI", "checkout:9c41e07 Kept, though the spec has", "otel git None: the container is new",
 			"9 min ago the rollout of checkout:212 failed", "21 min ago registered checkout:212", "ecs.capability.task-eni")
 		says(t, get(t, h, "/service?name=prod/accounts"), "None: the live revision matched", "None since the daemon started")
@@ -177,12 +189,30 @@ func TestServicePage(t *testing.T) {
 	})
 }
 
+func TestWaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := handlerOf(inWaves())
+		page := get(t, h, "/")
+		says(t, page, "Waves staging 1 waiting 9 in sync", "Soaking until 00:08 UTC (in 8 min)",
+			"prod 1 failed", "Held by an earlier wave", "Window opens 19:30 UTC (in 19 h)", "tools 1 drifted", "soaking on staging/orders until 00:08 UTC (in 8 min)")
+		if got := listed(get(t, h, link(t, page, "tools"))); !slices.Equal(got, []string{"tools/atlantis"}) {
+			t.Errorf("the wave tools lists %v", got)
+		}
+		says(t, get(t, h, "/service?name=prod/pricing"), "Wave prod Held until 19:30 UTC (in 19 h)")
+		for _, path := range []string{"/", "/service?name=prod/pricing"} {
+			if page := text(get(t, handlerOf(shop()), path)); strings.Contains(page, "Wave") {
+				t.Errorf("without waves:\n%s", page)
+			}
+		}
+	})
+}
+
 func TestMarkupStaysText(t *testing.T) {
 	f := awkward()
 	h := handlerOf(f)
 	overview := get(t, h, "/")
 	service := get(t, h, link(t, overview, report.Clean(f.Services[0].Key.String())))
-	says(t, service, slices.Repeat([]string{report.Clean(markup)}, 16)...)
+	says(t, service, slices.Repeat([]string{report.Clean(markup)}, 24)...)
 	for _, page := range []string{overview, service, get(t, h, "/?q=%22><img+src=x&state=%22><img+src=x&page=%22><img+src=x")} {
 		for _, raw := range []string{"<script>", "<img src=x", "\x1b", "\u202e"} {
 			if strings.Contains(page, raw) {

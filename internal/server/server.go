@@ -22,19 +22,20 @@ const (
 )
 
 type server struct {
-	fleet   func() report.Fleet
-	version string
-	slots   chan struct{}
-	pages   *template.Template
+	fleet     func() report.Fleet
+	histories *historyCache
+	version   string
+	slots     chan struct{}
+	pages     *template.Template
 }
 
-func newServer(fleet func() report.Fleet, version string) *server {
-	return &server{fleet: fleet, version: version, slots: make(chan struct{}, maxSnapshots), pages: parsePages()}
+func newServer(fleet func() report.Fleet, history HistoryFunc, version string) *server {
+	return &server{fleet: fleet, histories: newHistoryCache(history), version: version, slots: make(chan struct{}, maxSnapshots), pages: parsePages()}
 }
 
 // Handler returns every route. It calls fleet once for each request that needs it.
-func Handler(fleet func() report.Fleet, metrics http.Handler, version string) http.Handler {
-	s := newServer(fleet, version)
+func Handler(fleet func() report.Fleet, history HistoryFunc, metrics http.Handler, version string) http.Handler {
+	s := newServer(fleet, history, version)
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes(metrics) {
 		mux.Handle("GET "+pattern, handler)

@@ -121,7 +121,7 @@ func (c stalledClient) Write(p []byte) (int, error) {
 func TestSlowReadersQueueAndProbesDoNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		snapshots := make(chan struct{}, 100)
-		h := Handler(func() report.Fleet { snapshots <- struct{}{}; return shop() }, http.NotFoundHandler(), "")
+		h := Handler(func() report.Fleet { snapshots <- struct{}{}; return shop() }, pastDeployments, http.NotFoundHandler(), "")
 		resume := make(chan struct{})
 		read := func(ctx context.Context) {
 			h.ServeHTTP(stalledClient{httptest.NewRecorder(), resume}, httptest.NewRequestWithContext(ctx, http.MethodGet, "/api/v1/services", nil))
@@ -156,7 +156,7 @@ func TestDocsListEveryRoute(t *testing.T) {
 		documented[string(row[1])] = true
 	}
 	served := map[string]bool{}
-	for pattern := range newServer(shop, "").routes(nil) {
+	for pattern := range newServer(shop, nil, "").routes(nil) {
 		path, _, _ := strings.Cut(pattern, "{")
 		served[path] = true
 	}
