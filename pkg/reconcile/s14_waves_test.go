@@ -93,6 +93,14 @@ func TestS14AChangeSoaksInEarlierWavesFirst(t *testing.T) {
 			w.wait(soak)
 			w.followed(prod, w.rollouts([]string{"web"})[0])
 		}},
+		{name: "nor do more of them than are remembered", ecs: ecssim.Options{History: ecssim.HistoryDenied, Timing: ecssim.Timing{Rollout: 10 * time.Second}}, tell: func(w *world) {
+			prod := both(w, "new")
+			for i := range 24 {
+				w.wait(35 * time.Second)
+				w.ci(fmt.Sprint("app:", i+2))
+			}
+			w.followed(prod, w.rollouts([]string{"web"})[0])
+		}},
 		{name: "a clone that supersedes our rollout soaks from its own end", tell: func(w *world) {
 			prod := both(w, "new")
 			w.wait(30 * time.Second)

@@ -72,6 +72,7 @@ type serviceFacts struct {
 	abandoned      string
 	failedRequests revision.FailedRequests
 	refusals       map[string]refusal
+	soaks          knownSoaks
 	// checked says that a decision has been made on facts that were not stale.
 	checked bool
 	// records are memory's, together with what the service's tags say.

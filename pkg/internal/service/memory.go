@@ -40,6 +40,7 @@ type Memory struct {
 	abandoned          string
 	cause              *knownCause
 	records            records
+	soaks              knownSoaks
 	references         *checkedReferences
 	serviceTagsRefused bool
 	lastInSync         history.Key
@@ -99,6 +100,7 @@ func (m *Memory) refuse(id string, r refusal) {
 // remember keeps what a decision found that a later one may no longer be able to see.
 func (m *Memory) remember(f *serviceFacts, d decision) {
 	m.records = d.records
+	m.soaks.update(d.progress.Soaking, f.knownHistory)
 	m.checked = m.checked || !d.stale
 	if !f.hasRecovered(d) {
 		return

@@ -138,7 +138,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
 		otherUsers: func(arn string) []*spec.Service { return p.target.revisions.OtherUsers(arn, p.Spec.Key) },
 		undeployed: m.revisions.Undeployed(), abandoned: m.abandoned, unconfirmedFamily: m.revisions.UnconfirmedFamily(),
-		failedRequests: m.revisions.FailedRequests, refusals: m.refusals,
+		failedRequests: m.revisions.FailedRequests, refusals: m.refusals, soaks: m.soaks,
 		records: m.records, lastInSync: m.lastInSync, inSyncAt: m.inSyncAt, serviceTagsRefused: m.serviceTagsRefused,
 		cleanedUpRollback: m.cleanedUpRollback, checked: m.checked, cause: m.cause,
 	}

@@ -77,6 +77,10 @@ func (f facts) soakingPaths() (map[string]time.Time, *need) {
 		if _, need := f.fullHistory(); need != nil {
 			return nil, need
 		}
+		if h[:i].LastSucceeded() < 0 && !h[i].CreatedAt.After(f.soaks.upTo) {
+			f.soaks.addTo(soaking, f.localNow)
+			break
+		}
 		paths, need := f.driftBefore(h, i)
 		if need != nil {
 			return nil, need
@@ -88,6 +92,29 @@ func (f facts) soakingPaths() (map[string]time.Time, *need) {
 		}
 	}
 	return soaking, nil
+}
+
+// knownSoaks stand in for the deployments that have dropped off the history since an earlier
+// pass. Without them, a service that CI deploys often enough would hold every change for ever.
+type knownSoaks struct {
+	ends map[string]time.Time
+	// upTo is when the last deployment that they cover was created.
+	upTo time.Time
+}
+
+// update takes in the result of [facts.soakingPaths], which is nil if the pass did not get that far.
+func (k *knownSoaks) update(soaking map[string]time.Time, h history.History) {
+	if i := h.LastSucceeded(); soaking != nil && i >= 0 {
+		*k = knownSoaks{soaking, h[i].CreatedAt}
+	}
+}
+
+func (k *knownSoaks) addTo(soaking map[string]time.Time, now time.Time) {
+	for path, end := range k.ends {
+		if end.After(now) && end.After(soaking[path]) {
+			soaking[path] = end
+		}
+	}
 }
 
 func (f *serviceFacts) isSoaking(d history.Deployment) bool {
