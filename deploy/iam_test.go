@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
@@ -21,20 +22,28 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 		maps.Copy(calls, awsCalls(t, service))
 	}
 	checks := []string{"check.go", "awsecr.go", "awssecretsmanager.go", "awsiam.go", "awslogs.go"}
+	reads := []string{"read.go", "history.go", "tasks.go"}
+	observe := slices.Concat(reads, checks, []string{"awsssm.go"})
 	policyFiles := map[string][]string{
-		"observe":  {"awsssm.go", "read.go", "history.go", "tasks.go"},
-		"enforce":  {"awsssm.go", "read.go", "history.go", "tasks.go", "write.go"},
-		"operator": {"awsssm.go", "read.go", "history.go", "tasks.go", "operator.go"},
+		"observe":  observe,
+		"enforce":  slices.Concat(observe, []string{"write.go"}),
+		"deploy":   slices.Concat(reads, []string{"awsecr.go", "write.go"}),
+		"operator": slices.Concat(observe, []string{"write.go", "operator.go"}),
 	}
+	// IAM cannot keep this to some families, and deploy can do without it.
+	withheld := map[string][]string{"deploy": {"ecs:DeregisterTaskDefinition"}}
+	// The runbooks have people make these calls themselves.
+	byHand := map[string][]string{"operator": {"ecs:DescribeServiceDeployments", "ecs:StopServiceDeployment", "ecs:ContinueServiceDeployment", "logs:FilterLogEvents"}}
 
 	unclaimed := maps.Clone(calls)
 	for name, files := range policyFiles {
 		granted := loadPolicy(t, name).grants()
-		var called []string
-		for _, file := range slices.Concat(files, checks) {
+		called := slices.Clone(byHand[name])
+		for _, file := range files {
 			delete(unclaimed, file)
 			called = append(called, calls[file]...)
 		}
+		called = slices.DeleteFunc(called, func(action string) bool { return slices.Contains(withheld[name], action) })
 		for _, action := range called {
 			if granted[action] == nil {
 				t.Errorf("the %s policy lacks %s, which the code calls", name, action)
@@ -59,11 +68,14 @@ func TestPoliciesAreNarrow(t *testing.T) {
 	// A denial of these would hide that a name is mistyped.
 	unscoped = append(unscoped, "ecr:DescribeImages", "ecr:DescribePullThroughCacheRules", "secretsmanager:DescribeSecret", "ssm:DescribeParameters", "iam:GetRole", "logs:DescribeLogGroups")
 	// With any other, the daemon could lift a pause.
+	records := []string{"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"}
 	serviceTags := map[string][]string{
-		"enforce":  {"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"},
-		"operator": {"ecsreconciler:paused"},
+		"enforce ecs:TagResource":    records,
+		"operator ecs:TagResource":   append([]string{"ecsreconciler:paused", "ecsreconciler:rollback-request"}, records...),
+		"operator ecs:UntagResource": {"ecsreconciler:paused"},
 	}
-	for _, name := range []string{"observe", "enforce", "operator"} {
+	granted := map[string][]string{}
+	for _, name := range []string{"observe", "enforce", "deploy", "operator"} {
 		for _, s := range loadPolicy(t, name).Statement {
 			for _, action := range s.Action {
 				if (slices.Contains(s.Resource, "*") || slices.Contains(s.Resource, "references")) != slices.Contains(unscoped, action) {
@@ -73,11 +85,16 @@ func TestPoliciesAreNarrow(t *testing.T) {
 					t.Errorf("%s: roles can be passed to any service", name)
 				}
 				if strings.HasSuffix(action, "agResource") && slices.Contains(s.Resource, "services") {
-					equal(t, "service tags that "+name+" can change", s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"], serviceTags[name])
+					keys := s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"]
+					if len(keys) == 0 {
+						t.Errorf("%s: %s is granted for every tag of a service", name, action)
+					}
+					granted[name+" "+action] = append(granted[name+" "+action], keys...)
 				}
 			}
 		}
 	}
+	equal(t, "service tags that can be changed", granted, serviceTags, cmpopts.SortSlices(strings.Compare))
 	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions", "services"})
 }
 

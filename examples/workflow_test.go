@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-func TestWorkflowPassesActionlint(t *testing.T) {
-	if out, err := exec.CommandContext(t.Context(), "actionlint", ".github/workflows/plan.yaml").CombinedOutput(); err != nil {
+func TestWorkflowsPassActionlint(t *testing.T) {
+	if out, err := exec.CommandContext(t.Context(), "actionlint", ".github/workflows/plan.yaml", ".github/workflows/deploy.yaml").CombinedOutput(); err != nil {
 		t.Fatalf("actionlint: %v\n%s", err, out)
 	}
 }

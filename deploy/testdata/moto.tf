@@ -125,10 +125,24 @@ module "own_roles" {
 module "operator" {
   source = "./modules/ecsreconciler/iam"
 
-  access   = "operator"
-  services = ["tools/*"]
+  access          = "operator"
+  services        = ["tools/*"]
+  log_group_names = ["/ecs/ecsreconciler"]
 }
 
 resource "aws_iam_policy" "operator" {
   policy = module.operator.json
+}
+
+module "deploy" {
+  source = "./modules/ecsreconciler/iam"
+
+  access         = "deploy"
+  services       = ["web/shop"]
+  task_families  = ["shop"]
+  pass_role_arns = ["arn:aws:iam::123456789012:role/shop-*"]
+}
+
+resource "aws_iam_policy" "deploy" {
+  policy = module.deploy.json
 }

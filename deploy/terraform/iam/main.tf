@@ -1,12 +1,12 @@
 # Renders one of the policies in this folder for the provider's account. It creates nothing.
 
 variable "access" {
-  description = "observe or enforce for the daemon; operator for people who plan, import, pause and resume."
+  description = "observe or enforce for the daemon; deploy for a pipeline; operator for people on call."
   type        = string
 
   validation {
-    condition     = contains(["observe", "enforce", "operator"], var.access)
-    error_message = "The access is observe, enforce or operator."
+    condition     = contains(["observe", "enforce", "deploy", "operator"], var.access)
+    error_message = "The access is observe, enforce, deploy or operator."
   }
 }
 
@@ -27,13 +27,13 @@ variable "regions" {
 }
 
 variable "task_families" {
-  description = "For enforce: the families in which to register and tag revisions, with * wildcards."
+  description = "For all but observe: the families in which to register and tag revisions, with * wildcards."
   type        = list(string)
   default     = ["*"]
 }
 
 variable "pass_role_arns" {
-  description = "For enforce: the services' task roles and execution roles, with * wildcards."
+  description = "For all but observe: the services' task roles and execution roles, with * wildcards."
   type        = list(string)
   default     = []
 
@@ -52,6 +52,12 @@ variable "parameters" {
     condition     = alltrue([for name in var.parameters : can(regex("^/?[\\w.-]", name)) && !startswith(name, "arn:")])
     error_message = "Give names, or a path such as /ecs/*. Reading every parameter would also decrypt every SecureString under the default key."
   }
+}
+
+variable "log_group_names" {
+  description = "For operator: the daemon's log group, which is the main module's output log_group_name."
+  type        = list(string)
+  default     = []
 }
 
 variable "verify_references" {
@@ -75,14 +81,16 @@ locals {
   parameters = setproduct(local.prefixes, distinct(var.parameters))
 
   policy = jsondecode(templatefile("${path.module}/${var.access}.json.tftpl", {
-    services          = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
-    service_revisions = jsonencode([for s in local.services : "${s[0]}:service-revision/${s[1]}/*"])
-    clusters          = jsonencode([for c in local.clusters : "${c[0]}:cluster/${c[1]}"])
-    tasks             = jsonencode([for c in local.clusters : "${c[0]}:task/${c[1]}/*"])
-    task_definitions  = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
-    parameters        = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
-    references        = jsonencode(var.verify_references ? ["*"] : [])
-    roles             = jsonencode(var.pass_role_arns)
+    services            = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
+    service_revisions   = jsonencode([for s in local.services : "${s[0]}:service-revision/${s[1]}/*"])
+    service_deployments = jsonencode([for s in local.services : "${s[0]}:service-deployment/${s[1]}/*"])
+    log_groups          = jsonencode([for name in var.log_group_names : "arn:${data.aws_partition.current.partition}:logs:${data.aws_region.current.region}:${data.aws_caller_identity.current.account_id}:log-group:${name}:*"])
+    clusters            = jsonencode([for c in local.clusters : "${c[0]}:cluster/${c[1]}"])
+    tasks               = jsonencode([for c in local.clusters : "${c[0]}:task/${c[1]}/*"])
+    task_definitions    = jsonencode([for f in local.families : "${f[0]}:task-definition/${f[1]}:*"])
+    parameters          = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
+    references          = jsonencode(var.verify_references ? ["*"] : [])
+    roles               = jsonencode(var.pass_role_arns)
   }))
 }
 

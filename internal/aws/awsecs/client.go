@@ -2,7 +2,7 @@
 // [awscall], for quotas, deadlines, retries and errors.
 //
 // The files follow the IAM policies, and a test holds them to it: read.go, history.go
-// and tasks.go need the observe policy, write.go enforce, and operator.go operator.
+// and tasks.go need the observe policy, write.go enforce or deploy, and operator.go operator.
 package awsecs
 
 import (
