@@ -108,6 +108,11 @@ func checkDefaults(t *testing.T, s state, client *ecs.Client) {
 		"ecs:ListServiceDeployments":   {services},
 		"ecs:DescribeServiceRevisions": {services, ecsARN + "service-revision/tools/*/*"},
 		"ecs:DescribeTaskDefinition":   {"*"},
+		"ecs:ListTasks":                {"*"},
+		"ecs:DescribeTasks":            {ecsARN + "task/tools/*"},
+
+		"ecr:DescribeImages": {"*"}, "ecr:DescribePullThroughCacheRules": {"*"}, "secretsmanager:DescribeSecret": {"*"},
+		"ssm:DescribeParameters": {"*"}, "iam:GetRole": {"*"}, "logs:DescribeLogGroups": {"*"},
 	}, anyOrder())
 
 	logs := []string{"arn:aws:logs:us-east-1:123456789012:log-group:/ecs/ecsreconciler:*"}
