@@ -57,6 +57,8 @@ type service struct {
 	seen bool
 	// trouble is the last event of those that describe a state, or "" if it has left that state.
 	trouble config.EventType
+	// refused says that the trouble is a request that ECS refused. An invalid spec hides any trouble.
+	refused, invalid bool
 }
 
 func newNews() news { return news{services: map[spec.Key]*service{}} }
@@ -131,26 +133,34 @@ func (n *news) ofEvent(e reconcile.Event) (event, bool) {
 
 // ofState returns the type of event that a new state is, or "".
 func (n *news) ofState(s *service, e reconcile.Event) config.EventType {
+	saysNothing := []reconcile.Code{reconcile.CodeStaleRead, reconcile.CodeHeldUntilCompared, reconcile.CodeDeploymentNotListed}
+	if e.State == reconcile.Error || slices.Contains(saysNothing, e.Code) {
+		return ""
+	}
+	before, laterCommit := *s, e.Details.Commit != n.firstCommit
+	s.seen, s.invalid = true, e.State == reconcile.Invalid
+	if s.invalid && !before.invalid && (before.seen || laterCommit) {
+		return config.Invalid
+	}
 	// Trouble that shows again after one of these is the same trouble.
-	passing := []reconcile.Code{reconcile.CodeStaleRead, reconcile.CodeHeldUntilCompared, reconcile.CodeDeploymentNotListed}
-	if e.State == reconcile.Error || slices.Contains(passing, e.Code) {
+	hiding := []reconcile.Code{reconcile.CodePausedByTag, reconcile.CodeWaitingForDeployment, reconcile.CodeWaitingForRollback, reconcile.CodeOutdatedSpecs}
+	if s.invalid || slices.Contains(hiding, e.Code) {
 		return ""
 	}
-	var trouble config.EventType
-	isNews, laterCommit := s.seen, e.Details.Commit != n.firstCommit
-	switch {
+
+	isNews := before.seen
+	switch s.refused = e.Code == reconcile.CodeRequestRefused; {
 	case e.State == reconcile.Failed:
-		trouble = config.RolloutFailed
+		s.trouble = config.RolloutFailed
 	case e.State == reconcile.Contested:
-		trouble = config.Contested
-	case e.State == reconcile.Invalid:
-		trouble, isNews = config.Invalid, s.seen || laterCommit
+		s.trouble = config.Contested
 	case e.Code == reconcile.CodeHeldByHalt:
-		trouble, isNews = config.Halted, n.sawFailure || laterCommit
+		s.trouble, isNews = config.Halted, n.sawFailure || laterCommit
+	default:
+		s.trouble = ""
 	}
-	isNews = isNews && trouble != s.trouble
-	if s.seen, s.trouble = true, trouble; !isNews {
-		return ""
+	if isNews && (s.trouble != before.trouble || s.refused && !before.refused) {
+		return s.trouble
 	}
-	return trouble
+	return ""
 }

@@ -79,14 +79,46 @@ func TestAFailureAfterARestartIsNews(t *testing.T) {
 	})
 }
 
+func TestTroubleThatWasOnlyHiddenIsNotToldAgain(t *testing.T) {
+	inWorld(t, everyEvent, []string{"web", "api"}, func(w *world) {
+		w.rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		w.start()
+		w.commit("broken", "api")
+		w.told("rollout.started api", "rollout.failed api")
+		w.commit("new", "web")
+		w.told("halted web")
+
+		_, err := w.sim.DeployImage("ci", "c", "web", "app", "app:2")
+		w.must(err)
+		w.told()
+
+		w.must(w.sim.TagService("oncall", "c", "web", map[string]string{reconcile.PauseTag: "true"}))
+		w.told()
+		w.must(w.sim.UntagService("oncall", "c", "web", reconcile.PauseTag))
+		w.told()
+
+		w.commit("[a]", "api")
+		w.told("invalid api")
+		w.commit("broken", "api")
+		w.told()
+
+		// But it is news that the fix is refused.
+		w.sim.SetFault(refuseToRegister)
+		w.commit("fixed", "api")
+		w.told("rollout.failed api")
+	})
+}
+
+func refuseToRegister(r ecssim.Request) (fault ecssim.Fault) {
+	if r.Operation == "RegisterTaskDefinition" {
+		fault.Kind = ecssim.Refuse
+	}
+	return fault
+}
+
 func TestARefusalIsToldOnce(t *testing.T) {
 	inWorld(t, everyEvent, web, func(w *world) {
-		w.sim.SetFault(func(r ecssim.Request) (fault ecssim.Fault) {
-			if r.Operation == "RegisterTaskDefinition" {
-				fault.Kind = ecssim.Refuse
-			}
-			return fault
-		})
+		w.sim.SetFault(refuseToRegister)
 		w.commit("new", "web")
 		w.wait(3 * time.Hour)
 		w.equal("code", w.decode(w.told("rollout.failed web")[0]).Code, "RequestRefused")
