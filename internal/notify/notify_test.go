@@ -76,6 +76,7 @@ func TestAFailureAfterARestartIsNews(t *testing.T) {
 		w.wait(10 * time.Second)
 		w.start()
 		w.told("rollout.started web", "rollout.failed web")
+		w.equal("errors in the log", w.logs.FilterLevelExact(zap.ErrorLevel).Len(), 1)
 	})
 }
 

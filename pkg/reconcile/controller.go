@@ -111,15 +111,16 @@ func (c serviceController) record(p *startedPass, result service.Result, gaveUp 
 	c.mu.Unlock()
 
 	changed := after.Code != before.Code || after.Reason != before.Reason
+	level := levelOfChange(before.State(), after.State, result.Events)
 	if p.job.Quiet {
 		// It has no status, so only the log can say why it holds the later waves.
 		if changed && (after.State == Error || after.State == Invalid) {
-			logStateChange(c.opts.Logger, before.State(), after, p.job.Commit)
+			logStateChange(c.opts.Logger, level, after, p.job.Commit)
 		}
 	} else if changed {
 		// Plan and Apply return the statuses, and their caller would show them twice.
 		if p.run.command == commandRun {
-			logStateChange(c.opts.Logger, before.State(), after, p.job.Commit)
+			logStateChange(c.opts.Logger, level, after, p.job.Commit)
 		}
 		c.publish(stateChanged(after, result.Live, p.job.Commit))
 	}
