@@ -254,6 +254,18 @@ func TestGitHubGetsTheCommitsStatus(t *testing.T) {
 	})
 }
 
+func TestPausingARolloutIsNoSuccess(t *testing.T) {
+	inWorld(t, "[{github: {repository: a/b, tokenEnv: TOKEN, apiUrl: 'http://127.0.0.1:1'}}]", web, func(w *world) {
+		w.take()
+		w.commit("broken", "web")
+		w.wait(10 * time.Second)
+		w.must(w.sim.TagService("oncall", "c", "web", map[string]string{reconcile.PauseTag: "true"}))
+		for _, post := range w.take() {
+			w.equal("status", w.decode(post).State, "pending")
+		}
+	})
+}
+
 func TestAVariableThatIsWrongIsAnErrorAtTheStart(t *testing.T) {
 	for text, want := range map[string]string{
 		"[{slack: {urlEnv: UNSET}}]":                     "NOTIFICATIONS:1:19: notifications[0].slack.urlEnv: the variable UNSET is not set",

@@ -122,7 +122,7 @@ func (r *Reconciler) status(e *entry) Status {
 	}
 	if live := e.live; live != nil {
 		s.Revision, s.Images, s.Attributes = live.Revision, live.Images, live.Attributes
-		s.Compared, s.Changes = true, live.Changes
+		s.Compared, s.Changes, s.Deployed = true, live.Changes, live.Deployed
 		s.Problems, s.Warnings = append(slices.Clip(s.Problems), live.Problems...), live.Warnings
 		if e.sharesFamilyWith != "" {
 			s.Warnings = append(slices.Clip(s.Warnings), e.sharedFamilyWarning())

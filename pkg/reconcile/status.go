@@ -67,6 +67,8 @@ type Status struct {
 
 	// Revision is the live one, as family:number.
 	Revision string
+	// Deployed says that its deployment has completed, and is neither under way nor failed.
+	Deployed bool
 	Images   []Image
 	// Attributes are what ECS inferred that the live revision requires.
 	Attributes []string

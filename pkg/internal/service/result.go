@@ -72,6 +72,8 @@ const (
 type Live struct {
 	// Revision is family:number.
 	Revision, RegisteredBy string
+	// Deployed says that its deployment has completed.
+	Deployed bool
 	// Family is where the spec registers.
 	Family     string
 	Images     []revision.Image
@@ -145,5 +147,6 @@ func (f *serviceFacts) describeLive(v status.Verdict) *Live {
 	return &Live{
 		Revision: live.Name(), RegisteredBy: live.RegisteredBy, Family: live.Family, Images: live.Images, Attributes: live.Attributes,
 		Changes: live.Changes(), Problems: problems, Warnings: facts{f, live}.warnings(v), CheckedAt: f.localNow,
+		Deployed: !f.service.PrimaryInProgress() && !f.service.PrimaryFailed(),
 	}
 }
