@@ -63,15 +63,16 @@ func Read(ctx context.Context, cfg config.Config) (Catalog, error) {
 // A Reader reads one source again and again, and parses only what changed. It
 // is not safe for concurrent use.
 type Reader struct {
-	source   source.Source
-	selector config.Selector
-	waves    config.Waves
-	loader   spec.Loader
+	source        source.Source
+	selector      config.Selector
+	waves         config.Waves
+	notifications []config.Notification
+	loader        spec.Loader
 }
 
 // NewReader returns a Reader of the services in src that match cfg's selector.
 func NewReader(src source.Source, cfg config.Config) *Reader {
-	return &Reader{source: src, selector: cfg.Selector, waves: cfg.Waves}
+	return &Reader{source: src, selector: cfg.Selector, waves: cfg.Waves, notifications: cfg.Notifications}
 }
 
 // Read fetches and loads the source. It fails only if the fetch does.
@@ -87,7 +88,7 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 		Services: set.Services,
 		Source: sourcestatus.Status{
 			Name: r.source.String(), Revision: snapshot.Revision, Author: snapshot.Author, Subject: snapshot.Subject,
-			FetchedAt: began, Problems: set.Problems,
+			FetchedAt: began, Problems: slices.Concat(set.Problems, unmatchedSelectors(set.Services, r.waves, r.notifications)),
 		},
 		selector: r.selector,
 	}

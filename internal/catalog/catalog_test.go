@@ -159,3 +159,21 @@ func TestWhatHoldsAShard(t *testing.T) {
 		t.Errorf("with a broken file, the source error is %q", c.Specs().SourceError)
 	}
 }
+
+func TestASelectorOfTheSettingsThatMatchesNothing(t *testing.T) {
+	parse := func(text string) config.Selector { s, _ := config.ParseSelector(text); return s }
+	cfg := config.Config{
+		Selector:      parse("env=prod"),
+		Waves:         config.Waves{{Name: "dev", Selector: parse("env=dev")}, {Name: "staging", Selector: parse("env=stagign")}, {Name: "prod", Selector: parse("env=prod")}, {Name: "rest"}},
+		Notifications: []config.Notification{{}, {Selector: parse("env=production")}},
+	}
+	src := documents{service("t/c/a", "labels: {env: dev}", "{memory: 64}"), service("t/c/b", "labels: {env: prod}", "{memory: 64}")}
+	c := read(t, NewReader(src, cfg))
+	var paths []string
+	for _, p := range c.Source.Problems {
+		paths = append(paths, p.Path)
+	}
+	if got := strings.Join(paths, " "); got != "rollouts.waves[1] notifications[1]" || c.HasErrors() {
+		t.Errorf("got %v; want warnings of the wave staging and the second notification", c.Source.Problems)
+	}
+}
