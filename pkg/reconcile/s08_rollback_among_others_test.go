@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -312,6 +313,19 @@ func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:2", "old")
 		}},
+		{name: "is over once what it left runs again", ecs: ecs, tell: func(w *world) {
+			w.deployed()
+			w.kill()
+			w.must(second(w.sim.Deploy("terraform", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"X": "1"}}})))
+			w.wait(settled)
+			w.pointAt("web:1")
+			w.wait(settled)
+			w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{FromLatest: true, DeregisterPrevious: true, Edit: ecssim.Edit{Image: "app:2"}})))
+			w.wait(settled)
+			w.start()
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
+		}},
 		{name: "does not take in a later edit", ecs: ecs, tell: func(w *world) {
 			w.deployed()
 			w.commit("web", "new", "task: {cpu: 256}")
@@ -372,6 +386,22 @@ func TestS8ARollbackOfACloneOfOurUndeployedRevision(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeManualRollback)
 		}},
+		{name: "but putting back a deploy that we overwrote is none", tell: func(w *world) {
+			images := []string{"app:2", "app:3"}
+			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+				if r.Operation == "UpdateService" && len(images) > 0 {
+					w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{Image: images[0]}})))
+					images = images[1:]
+				}
+				return ecssim.Fault{}
+			})
+			w.commit("web", "new")
+			w.start()
+			w.wait(10 * time.Second)
+			w.commit("web", "new", "task: {cpu: 256}")
+			w.wait(10 * time.Second)
+			w.is(reconcile.CodeWaitingForDeployment)
+		}},
 		{name: "later, if it has our tags", tell: func(w *world) {
 			cloned(w, false)
 			w.wait(settled)
@@ -381,4 +411,42 @@ func TestS8ARollbackOfACloneOfOurUndeployedRevision(t *testing.T) {
 			w.is(reconcile.CodeManualRollback)
 		}},
 	}))
+}
+
+func TestS8GoingBackFurtherSettlesNothing(t *testing.T) {
+	tell(t, []story{{name: "to a revision of ours whose first deployment is out of view", ecs: ecssim.Options{DenyServiceTags: true}, tell: func(w *world) {
+		w.deployed()
+		w.commit("web", "newer")
+		w.wait(settled)
+		for i := range 42 {
+			w.ci(fmt.Sprint("app:", i+2))
+		}
+		w.wait(settled)
+		w.commit("web", "newest")
+		w.wait(settled)
+		w.kill()
+		w.pointAt("web:3")
+		w.wait(settled)
+		w.pointAt("web:2")
+		w.start()
+		w.wait(settled)
+		w.runs("app:1", "new")
+	}}})
+}
+
+func TestS8ARollbackToARevisionThatRanBeforeHistoryBegins(t *testing.T) {
+	tell(t, []story{{name: "and is newer than the one that we built on", tell: func(w *world) {
+		for i := range 43 {
+			w.ci(fmt.Sprint("app:", i+2))
+			w.wait(time.Second)
+		}
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.commit("web", "new")
+		w.start()
+		w.wait(settled)
+		w.pointAt("web:2")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}}})
 }

@@ -26,7 +26,7 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if ours == nil {
 			continue
 		}
-		if settled, need := f.isSettledSince(h, j); settled || need != nil {
+		if settled, need := f.isSettledSince(h, j, ours); settled || need != nil {
 			return rollbackRecord{}, need
 		}
 		target, need := f.targetOrStandIn(h, j, ours)
@@ -77,8 +77,15 @@ func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared
 			standIns = slices.Insert(standIns, 0, h[i].Revision)
 		}
 	}
+	left, need := f.revision(h[j-1].Revision)
+	if need != nil {
+		return nil, need
+	}
 	for _, arn := range standIns {
-		if r, need := f.revision(arn); r != nil || need != nil {
+		switch r, need := f.revision(arn); {
+		case r != nil && left != nil && h[j+1:].Has(arn) && r.SameOwnedFields(left):
+			return ours, nil // what the rollback left has run again, so there is nothing to hold
+		case r != nil, need != nil:
 			return r, need
 		}
 	}
@@ -177,13 +184,29 @@ func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *ne
 				continue
 			}
 		}
-		// Across a gap we cannot tell whether the target ran before, and take it that it did.
-		ranBefore := h[:j].Has(target) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(target, ours.Base.Revision)
+		ranBefore, need := f.mayHaveRunBefore(h[:j+1], i, ours)
+		if need != nil {
+			return nil, need
+		}
 		if undone, need := f.wasUndoneByRestore(h, i); need != nil || ranBefore && !undone {
 			return ours, need
 		}
 	}
 	return f.rolledBackFromClone(h, j)
+}
+
+// mayHaveRunBefore reports whether the revision of h's last deployment had been deployed already. h[i] is of ours.
+// Across a gap, or if it was registered before history is cut off, we cannot tell, and take it that it had.
+func (f facts) mayHaveRunBefore(h history.History, i int, ours *revision.Compared) (bool, *need) {
+	target := h.Last().Revision
+	if h[:len(h)-1].Has(target) || h.MayHaveGapBefore(i) || !ecsapi.IsNewerOrOtherFamily(target, ours.Base.Revision) {
+		return true, nil
+	}
+	if !h.IsCutOff() {
+		return false, nil
+	}
+	r, need := f.revision(target)
+	return r == nil || !h.ShowsAllSince(r.CreatedAt(), r.Base, i), need
 }
 
 // rolledBackFromClone returns the revision that h[j] went back from, if that is a clone of one of ours that
@@ -200,14 +223,14 @@ func (f facts) rolledBackFromClone(h history.History, j int) (*revision.Compared
 	if target == nil || target.SameOwnedFields(left) {
 		return nil, need
 	}
-	if left.IsCloneOfOurs(f.Spec) && left.RequestedAt.After(target.CreatedAt()) {
+	if left.IsCloneOfOurs(f.Spec) && !ecsapi.IsNewerOrOtherFamily(target.ARN, left.Base.Revision) { // ours was built on the target, or later
 		return left, nil
 	}
 	source, need := f.revision(f.abandoned) // for a deployer that drops tags
-	if source == nil || !source.SameOwnedFields(left) || !ecsapi.IsNewerOrOtherFamily(source.ARN, target.ARN) {
-		return nil, need
+	if source != nil && source.SameOwnedFields(left) && ecsapi.IsNewerOrOtherFamily(source.ARN, target.ARN) && ecsapi.IsNewerOrOtherFamily(left.ARN, source.ARN) {
+		return left, nil
 	}
-	return left, nil
+	return nil, need
 }
 
 func (f facts) wasUndoneByECS(d history.Deployment) bool {
@@ -215,11 +238,14 @@ func (f facts) wasUndoneByECS(d history.Deployment) bool {
 }
 
 // isSettledSince reports whether the service has run the spec since h[j], or we have rolled one out.
-func (f facts) isSettledSince(h history.History, j int) (bool, *need) {
+func (f facts) isSettledSince(h history.History, j int, rolledBack *revision.Compared) (bool, *need) {
 	for i := j + 1; i < len(h); i++ {
 		matches, need := f.matchesSpec(h[i].Revision)
 		if need != nil || matches && h[i].Outcome == history.Succeeded {
 			return true, need
+		}
+		if !ecsapi.IsNewerOrOtherFamily(h[i].Revision, rolledBack.ARN) && h[i].Update == nil {
+			continue // a further rollback, though history may be too short to show that it ran before
 		}
 		ours, need := f.isOurRollout(h, i)
 		if need != nil {
