@@ -19,8 +19,3 @@ func CheckEach(ctx context.Context, resources []reconcile.Resource, check func(c
 	}
 	return errs
 }
-
-// WithOption returns a method of an SDK client that is always called with an option, such as another region.
-func WithOption[In, Out, SDKOption any](send func(context.Context, In, ...SDKOption) (Out, error), option SDKOption) func(context.Context, In, ...SDKOption) (Out, error) {
-	return func(ctx context.Context, in In, _ ...SDKOption) (Out, error) { return send(ctx, in, option) }
-}

@@ -20,15 +20,21 @@ const quota = 20
 
 // A Client is one account's ECR. It is safe for concurrent use.
 type Client struct {
-	api    *ecr.Client
+	api    methods
 	calls  awscall.Service
 	bucket *awscall.Bucket
 }
 
+type methods struct {
+	DescribeImages                awscall.Method[ecr.DescribeImagesInput, ecr.DescribeImagesOutput, ecr.Options]
+	DescribePullThroughCacheRules awscall.Method[ecr.DescribePullThroughCacheRulesInput, ecr.DescribePullThroughCacheRulesOutput, ecr.Options]
+}
+
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
+	sdk := ecr.NewFromConfig(session.Config())
 	return &Client{
-		api:    ecr.NewFromConfig(session.Config()),
+		api:    methods{sdk.DescribeImages, sdk.DescribePullThroughCacheRules},
 		calls:  awscall.Service{Session: session, Name: "ECR", Namespace: "ecr"},
 		bucket: awscall.NewBucket(quota, quota, share),
 	}
@@ -44,7 +50,7 @@ func (c *Client) check(ctx context.Context, image reconcile.Resource) error {
 	if strings.Contains(image.Version, ":") {
 		id = types.ImageIdentifier{ImageDigest: &image.Version}
 	}
-	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeImages", c.bucket), awscall.WithOption(c.api.DescribeImages, in(image.Region)),
+	_, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeImages", c.bucket), c.api.DescribeImages.With(in(image.Region)),
 		&ecr.DescribeImagesInput{RegistryId: &image.Account, RepositoryName: &image.Name, ImageIds: []types.ImageIdentifier{id}})
 	if code := awscall.Code(err); code != "ImageNotFoundException" && code != "RepositoryNotFoundException" {
 		return err
@@ -62,7 +68,7 @@ func (c *Client) check(ctx context.Context, image reconcile.Resource) error {
 // isBehindCache reports whether a pull-through cache rule covers an image's repository.
 func (c *Client) isBehindCache(ctx context.Context, image reconcile.Resource) (bool, error) {
 	// A registry can have 50 rules, so one page holds them all.
-	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribePullThroughCacheRules", c.bucket), awscall.WithOption(c.api.DescribePullThroughCacheRules, in(image.Region)),
+	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribePullThroughCacheRules", c.bucket), c.api.DescribePullThroughCacheRules.With(in(image.Region)),
 		&ecr.DescribePullThroughCacheRulesInput{RegistryId: &image.Account, MaxResults: new(int32(1000))})
 	if isUnimplemented(err) {
 		return false, nil

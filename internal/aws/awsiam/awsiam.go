@@ -15,15 +15,20 @@ const quota = 10
 
 // A Client is one account's IAM. It is safe for concurrent use.
 type Client struct {
-	api    *iam.Client
+	api    methods
 	calls  awscall.Service
 	bucket *awscall.Bucket
 }
 
+type methods struct {
+	GetRole awscall.Method[iam.GetRoleInput, iam.GetRoleOutput, iam.Options]
+}
+
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
+	sdk := iam.NewFromConfig(session.Config())
 	return &Client{
-		api:    iam.NewFromConfig(session.Config()),
+		api:    methods{sdk.GetRole},
 		calls:  awscall.Service{Session: session, Name: "IAM", Namespace: "iam"},
 		bucket: awscall.NewBucket(quota, quota, share),
 	}

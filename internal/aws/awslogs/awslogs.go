@@ -16,15 +16,20 @@ const quota = 10
 
 // A Client is one account's CloudWatch Logs. It is safe for concurrent use.
 type Client struct {
-	api    *cloudwatchlogs.Client
+	api    methods
 	calls  awscall.Service
 	bucket *awscall.Bucket
 }
 
+type methods struct {
+	DescribeLogGroups awscall.Method[cloudwatchlogs.DescribeLogGroupsInput, cloudwatchlogs.DescribeLogGroupsOutput, cloudwatchlogs.Options]
+}
+
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
+	sdk := cloudwatchlogs.NewFromConfig(session.Config())
 	return &Client{
-		api:    cloudwatchlogs.NewFromConfig(session.Config()),
+		api:    methods{sdk.DescribeLogGroups},
 		calls:  awscall.Service{Session: session, Name: "CloudWatch Logs", Namespace: "logs"},
 		bucket: awscall.NewBucket(quota, quota, share),
 	}
@@ -37,7 +42,7 @@ func (c *Client) CheckResources(ctx context.Context, resources []reconcile.Resou
 
 // check asks by prefix. Groups are listed in order of name, so the one with no more to its name is first.
 func (c *Client) check(ctx context.Context, group reconcile.Resource) error {
-	describe := awscall.WithOption(c.api.DescribeLogGroups, func(o *cloudwatchlogs.Options) { o.Region = group.Region })
+	describe := c.api.DescribeLogGroups.With(func(o *cloudwatchlogs.Options) { o.Region = group.Region })
 	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeLogGroups", c.bucket), describe,
 		&cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &group.Name, Limit: new(int32(1))})
 	switch {

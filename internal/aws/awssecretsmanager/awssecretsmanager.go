@@ -16,15 +16,20 @@ const quota = 100
 
 // A Client is one account's Secrets Manager. It is safe for concurrent use.
 type Client struct {
-	api    *secretsmanager.Client
+	api    methods
 	calls  awscall.Service
 	bucket *awscall.Bucket
 }
 
+type methods struct {
+	DescribeSecret awscall.Method[secretsmanager.DescribeSecretInput, secretsmanager.DescribeSecretOutput, secretsmanager.Options]
+}
+
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
+	sdk := secretsmanager.NewFromConfig(session.Config())
 	return &Client{
-		api:    secretsmanager.NewFromConfig(session.Config()),
+		api:    methods{sdk.DescribeSecret},
 		calls:  awscall.Service{Session: session, Name: "Secrets Manager", Namespace: "secretsmanager"},
 		bucket: awscall.NewBucket(quota, quota, share),
 	}
@@ -36,7 +41,7 @@ func (c *Client) CheckResources(ctx context.Context, resources []reconcile.Resou
 }
 
 func (c *Client) check(ctx context.Context, secret reconcile.Resource) error {
-	describe := awscall.WithOption(c.api.DescribeSecret, func(o *secretsmanager.Options) { o.Region = secret.Region })
+	describe := c.api.DescribeSecret.With(func(o *secretsmanager.Options) { o.Region = secret.Region })
 	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeSecret", c.bucket), describe, &secretsmanager.DescribeSecretInput{SecretId: &secret.Name})
 	switch {
 	case awscall.Code(err) == "ResourceNotFoundException":

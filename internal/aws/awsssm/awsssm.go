@@ -20,17 +20,23 @@ const quota = 40
 
 // A Client is one account and region of SSM. It is safe for concurrent use.
 type Client struct {
-	api               *ssm.Client
+	api               methods
 	calls             awscall.Service
 	bucket, describes *awscall.Bucket
 }
 
 var _ reconcile.ParameterReader = (*Client)(nil)
 
+type methods struct {
+	GetParameters      awscall.Method[ssm.GetParametersInput, ssm.GetParametersOutput, ssm.Options]
+	DescribeParameters awscall.Method[ssm.DescribeParametersInput, ssm.DescribeParametersOutput, ssm.Options]
+}
+
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
+	sdk := ssm.NewFromConfig(session.Config())
 	return &Client{
-		api:       ssm.NewFromConfig(session.Config()),
+		api:       methods{sdk.GetParameters, sdk.DescribeParameters},
 		calls:     awscall.Service{Session: session, Name: "SSM", Namespace: "ssm"},
 		bucket:    awscall.NewBucket(quota, quota, share),
 		describes: awscall.NewBucket(describeQuota, describeQuota, share),

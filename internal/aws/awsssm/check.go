@@ -57,7 +57,7 @@ func (c *Client) describe(ctx context.Context, batch []reconcile.Resource) (foun
 			names = append(names, name)
 		}
 	}
-	describe := awscall.WithOption(c.api.DescribeParameters, func(o *ssm.Options) { o.Region = batch[0].Region })
+	describe := c.api.DescribeParameters.With(func(o *ssm.Options) { o.Region = batch[0].Region })
 	in := &ssm.DescribeParametersInput{
 		MaxResults: new(int32(50)), ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}},
 	}
