@@ -120,7 +120,7 @@ func (s *stage) connect(caller string, onRequest func(operation, code string)) m
 	}
 	// The simulator has no quotas to share.
 	const share = 100
-	return map[string]reconcile.ECS{spec.DefaultTarget: targets.WithParameters(awsecs.New(cfg, awsecs.Options{APIShare: share, OnRequest: onRequest}), share)}
+	return map[string]reconcile.ECS{spec.DefaultTarget: targets.FullClient(awsecs.New(cfg, awsecs.Options{APIShare: share, OnRequest: onRequest}), share)}
 }
 
 // plan is `ecsreconciler plan`: it shares no memory with the daemon.

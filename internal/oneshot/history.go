@@ -30,7 +30,7 @@ func (j Job) History(ctx context.Context, format string, limit int) error {
 
 // reconcilerFor returns one that can reach a service, and has no specs.
 func (j Job) reconcilerFor(s located) *reconcile.Reconciler {
-	opts := targets.ReconcilerOptions(j.Config, map[string]reconcile.ECS{s.key.Target: targets.WithParameters(s.client, j.Config.APIShare)})
+	opts := targets.ReconcilerOptions(j.Config, map[string]reconcile.ECS{s.key.Target: targets.FullClient(s.client, j.Config.APIShare)})
 	opts.Logger = logging.Plain(j.Err, j.logLevel())
 	return reconcile.New(opts)
 }

@@ -36,6 +36,12 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 	out.Problems(fleet.Problems())
 	var reasons, manual []string
 	names, observed := map[string][]string{}, 0
+	say := func(s *reconcile.Status, reason string) {
+		if names[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		names[reason] = append(names[reason], report.Name(s.Key))
+	}
 	for _, s := range fleet.TroubleFirst() {
 		switch {
 		case slices.ContainsFunc(s.Problems, spec.Problem.IsError): // said above
@@ -44,22 +50,15 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 		case s.Code == reconcile.CodeManualMode:
 			manual = append(manual, report.Name(s.Key))
 		case !countsAsSuccess(*s, true) || report.SeverityOf(s.State) == report.Trouble:
-			reason := report.StateName(s.State) + ": " + s.Reason
-			if names[reason] == nil {
-				reasons = append(reasons, reason)
+			say(s, report.StateName(s.State)+": "+s.Reason)
+		case s.State == reconcile.InSync:
+			for _, warning := range s.Warnings { // such as that CI's deploy is failing
+				say(s, "in sync, but "+warning)
 			}
-			names[reason] = append(names[reason], report.Name(s.Key))
 		}
 	}
 	for _, reason := range reasons {
 		out.Linef("%s: %s", list(names[reason]), reason)
-	}
-	for _, s := range fleet.Services {
-		if s.State == reconcile.InSync { // such as that CI's deploy is failing
-			for _, warning := range s.Warnings {
-				out.Linef("%s: in sync, but %s", report.Name(s.Key), warning)
-			}
-		}
 	}
 	if observed > 0 {
 		out.Linef("Observe mode left the changes to %s unapplied.", report.Count(observed, "service"))

@@ -12,9 +12,9 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
-// WithParameters returns a client that can also read stopped tasks and SSM parameters, and check
+// FullClient returns a client that can also read stopped tasks and SSM parameters, and check
 // references. All its calls use the ECS client's credentials and endpoint.
-func WithParameters(client *awsecs.Client, apiShare float64) reconcile.ECS {
+func FullClient(client *awsecs.Client, apiShare float64) reconcile.ECS {
 	session := client.Session()
 	parameters := awsssm.New(session, apiShare)
 	return struct {

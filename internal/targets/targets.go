@@ -93,7 +93,7 @@ func ConnectUsed(ctx context.Context, cfg config.Config, services []*spec.Servic
 		case errs[i] != nil:
 			clients[name] = failingClient{err: errs[i]}
 		default:
-			clients[name] = WithParameters(connected[i], cfg.APIShare)
+			clients[name] = FullClient(connected[i], cfg.APIShare)
 		}
 	}
 	if slices.ContainsFunc(connected, func(c *awsecs.Client) bool { return c != nil }) {
@@ -113,7 +113,7 @@ func ConnectAll(ctx context.Context, cfg config.Config, onRequest func(operation
 		client, err := connect(ctx, cfg, name, onRequest)
 		switch {
 		case err == nil:
-			clients[name] = WithParameters(client, cfg.APIShare)
+			clients[name] = FullClient(client, cfg.APIShare)
 		case IsImplicitDefault(cfg, name):
 			clients[name] = failingClient{err: WrapError(cfg, name, err)}
 		default:

@@ -93,7 +93,7 @@ func underBothPolicies(stories []story) []story {
 }
 
 func client(sim *ecssim.Sim) reconcile.ECS {
-	return targets.WithParameters(awsecs.New(aws.Config{
+	return targets.FullClient(awsecs.New(aws.Config{
 		Region: "us-east-1", BaseEndpoint: new("http://127.0.0.1:1"), HTTPClient: sim.HTTPClient("us"), Credentials: aws.AnonymousCredentials{},
 	}, awsecs.Options{}), 0.5)
 }

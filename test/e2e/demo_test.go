@@ -68,9 +68,20 @@ func TestOtherCommandsCanJoinAServedDemo(t *testing.T) {
 	guest.run(0, "pause", "prod/api")
 	d.awaitState("prod-api:1", "paused")
 	guest.edit("prod/api.yaml", "LOG_LEVEL: info", "LOG_LEVEL: warn")
+	// One reference of each kind, so that every client is used.
+	guest.edit("prod/api.yaml", "  task: {cpu: 512, memory: 1024}\n", `  task: {cpu: 512, memory: 1024, taskRoleArn: api}
+  extraContainers:
+    - name: proxy
+      image: 123456789012.dkr.ecr.eu-west-1.amazonaws.com/proxy:1
+      secrets: {A: /prod/a, B: 'arn:aws:secretsmanager:eu-west-1:123456789012:secret:b-AbCdEf'}
+      logConfiguration: {logDriver: awslogs, options: {awslogs-group: proxy, awslogs-region: eu-west-1, awslogs-stream-prefix: ecs}}
+`)
 	guest.run(2, "plan")
 	guest.run(0, "resume", "prod/api")
 	p.awaitLog("deployed prod-api:2")
+	for _, operation := range []string{"DescribeImages", "DescribeSecret", "DescribeParameters", "GetRole", "DescribeLogGroups"} {
+		contains(t, d.metrics(), `code="OK",operation="`+operation+`"`)
+	}
 
 	equal(t, "exit status", p.stop(syscall.SIGINT), 0)
 	left, err := os.ReadDir(host.dir)
