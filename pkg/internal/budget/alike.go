@@ -36,9 +36,9 @@ func newChangeIndex() changeIndex {
 	return changeIndex{map[spec.Key]map[string]time.Time{}, map[place]*placeServices{}}
 }
 
-// put replaces a service's paths, each of which may have a time. It reports whether a
-// place is left that no service changes.
-func (x changeIndex) put(key spec.Key, paths map[string]time.Time) (emptied bool) {
+// put replaces a service's paths, each of which may have a time. It returns those of its
+// old paths that no service changes any more.
+func (x changeIndex) put(key spec.Key, paths map[string]time.Time) (ended []string) {
 	var left []place
 	for path := range x.paths[key] {
 		for p := range placesOf(path, true) {
@@ -59,11 +59,12 @@ func (x changeIndex) put(key spec.Key, paths map[string]time.Time) (emptied bool
 	}
 	for _, p := range left {
 		if services := x.places[p]; services != nil && len(services.keys) == 0 {
-			delete(x.places, p)
-			emptied = true
+			if delete(x.places, p); !p.under {
+				ended = append(ended, p.path)
+			}
 		}
 	}
-	return emptied
+	return ended
 }
 
 // like returns the services whose changes are like one of some paths, and the latest of their

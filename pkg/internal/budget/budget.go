@@ -75,7 +75,7 @@ func New(opts Options) *Budget {
 	b := &Budget{
 		opts: opts, members: map[spec.Key]*member{}, targets: map[string]*target{},
 		passes: map[spec.Key]*Pass{}, slots: map[spec.Key]slot{}, failed: newChangeIndex(),
-		waiting:    waitList{requests: map[spec.Key]RolloutRequest{}, aside: map[spec.Key]int{}},
+		waiting:    waitList{requests: map[spec.Key]RolloutRequest{}, paths: newChangeIndex(), aside: map[spec.Key]int{}},
 		uncompared: uncomparedServices{until: map[spec.Key]time.Time{}},
 	}
 	for _, settings := range opts.Waves {
@@ -89,7 +89,8 @@ func New(opts Options) *Budget {
 func (b *Budget) Update(changed []Member, removed []spec.Key, sourceError string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.sourceError, b.waiting.holdMayHaveEnded = sourceError, true
+	b.sourceError = sourceError
+	b.waiting.mayBeFree(AnyPath)
 	for _, m := range changed {
 		b.add(m)
 	}
@@ -191,7 +192,8 @@ func (b *Budget) recheck(at time.Time) {
 	b.timer = time.AfterFunc(time.Until(at), func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.recheckAt, b.waiting.holdMayHaveEnded = time.Time{}, true
+		b.recheckAt = time.Time{}
+		b.waiting.mayBeFree(AnyPath)
 		b.release()
 	})
 }

@@ -124,9 +124,7 @@ func (p *Pass) End(o Outcome) (hasSlot bool) {
 func (p *Pass) recordProgress(progress Progress) {
 	b, key := p.budget, p.spec.Key
 	w := b.waves[p.member.Wave]
-	if w.setProgress(key, progress) {
-		b.waiting.holdMayHaveEnded = true
-	}
+	b.waiting.mayBeFree(w.setProgress(key, progress)...)
 	if p.lookupsSince.Equal(w.lookups.beganAt) {
 		w.lookups.done(key)
 	}
@@ -139,6 +137,8 @@ func (p *Pass) recordRequest(o Outcome) {
 		p.member.askedFor = nil
 		return
 	}
-	b.waiting.requests[key] = *p.heldRequest
+	if b.waiting.requests[key] = *p.heldRequest; p.member.Wave > 0 {
+		b.waiting.paths.put(key, withoutTimes(p.heldRequest.Paths))
+	}
 	b.wait(key)
 }

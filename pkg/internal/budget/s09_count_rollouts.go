@@ -52,7 +52,7 @@ func (p *Pass) countFailure(o Outcome) {
 	}
 	if !maps.Equal(held, b.failed.paths[key]) {
 		b.failed.put(key, held)
-		b.waiting.holdMayHaveEnded = true
+		b.waiting.mayBeFree(AnyPath)
 	}
 	if !p.outdated() {
 		delete(b.uncompared.until, key)

@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -59,20 +60,20 @@ func newWave(settings Wave) *wave {
 }
 
 // setProgress is for a service whose present spec has had a pass, or that has left the
-// wave. It reports whether that may end a hold.
+// wave. It returns the paths whose like changes may no longer be held.
 //
 // So only a pass ends a soak, and never the clock alone: the change may have been rolled back meanwhile.
-func (w *wave) setProgress(key spec.Key, p Progress) (freed bool) {
-	freed = w.unread[key] && len(w.unread) == 1
+func (w *wave) setProgress(key spec.Key, p Progress) (ended []string) {
+	if w.unread[key] && len(w.unread) == 1 {
+		ended = []string{AnyPath}
+	}
 	delete(w.unread, key)
 	delete(w.whyStuck, key)
 	stuck, unfinished := map[string]time.Time(nil), withoutTimes(p.Unfinished)
 	if p.Stuck != "" {
 		stuck, unfinished, w.whyStuck[key] = unfinished, nil, p.Stuck
 	}
-	freed = w.stuck.put(key, stuck) || freed
-	freed = w.unfinished.put(key, unfinished) || freed
-	return w.soaking.put(key, p.Soaking) || freed
+	return slices.Concat(ended, w.stuck.put(key, stuck), w.unfinished.put(key, unfinished), w.soaking.put(key, p.Soaking))
 }
 
 func withoutTimes(paths []string) map[string]time.Time {

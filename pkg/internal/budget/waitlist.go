@@ -2,6 +2,7 @@ package budget
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -16,11 +17,29 @@ import (
 // A waitList is the services that a policy has held.
 type waitList struct {
 	requests map[spec.Key]RolloutRequest
-	// aside has those under a lasting hold, each with a number that says when it was set aside.
+	// paths are those of the requests that have an earlier wave.
+	paths changeIndex
+	// aside has those under a lasting hold, each with a number from 1 that says when it was set aside.
 	aside   map[spec.Key]int
 	arrived int
-	// holdMayHaveEnded says that they are to be looked at again.
-	holdMayHaveEnded bool
+	// Those with a change like one of freedPaths are to be looked at again.
+	freedPaths []string
+}
+
+// mayBeFree notes that a lasting hold may have ended for the changes like some paths.
+func (w *waitList) mayBeFree(paths ...string) { w.freedPaths = append(w.freedPaths, paths...) }
+
+// takeFreed returns the services to look at again, in the order in which they were set aside.
+func (w *waitList) takeFreed() []spec.Key {
+	candidates := maps.Keys(w.aside)
+	if !slices.Contains(w.freedPaths, AnyPath) {
+		like, _ := w.paths.like(w.freedPaths, math.MaxInt)
+		candidates = maps.Keys(like)
+	}
+	w.freedPaths = nil
+	keys := slices.DeleteFunc(slices.Collect(candidates), func(key spec.Key) bool { return w.aside[key] == 0 })
+	slices.SortFunc(keys, func(a, b spec.Key) int { return w.aside[a] - w.aside[b] })
+	return keys
 }
 
 // A queue is in order of arrival. It may have services that are no longer waiting. Each keeps
@@ -40,6 +59,7 @@ func (q *queue) remove(i int) {
 func (w *waitList) remove(key spec.Key) {
 	delete(w.requests, key)
 	delete(w.aside, key)
+	w.paths.put(key, nil)
 }
 
 // wait queues a service that is waiting, or sets it aside. It reports whether it is queued.
@@ -68,9 +88,8 @@ func (b *Budget) wait(key spec.Key) (queued bool) {
 // handOutSlots reserves free slots for the services that have waited longest, in the earliest waves.
 func (b *Budget) handOutSlots() {
 	w := &b.waiting
-	if w.holdMayHaveEnded {
-		w.holdMayHaveEnded = false
-		for _, key := range slices.SortedFunc(maps.Keys(w.aside), func(a, b spec.Key) int { return w.aside[a] - w.aside[b] }) {
+	if len(w.freedPaths) > 0 {
+		for _, key := range w.takeFreed() {
 			b.wait(key)
 		}
 	}
