@@ -117,7 +117,7 @@ func (d *document) windows(list *yaml.Node, path string) (windows []Window) {
 	return windows
 }
 
-var waveName = regexp.MustCompile(`^[\pL\pN_. -]{1,63}$`)
+var waveName = regexp.MustCompile(`^[\pL\pM\pN_. -]{1,63}$`)
 
 func parseWaveName(text string) (string, error) {
 	if !waveName.MatchString(text) {

@@ -38,6 +38,7 @@ func TestBadWaves(t *testing.T) {
 		"waves: [{name: a}, {name: b, selector: b}]":                   `waves[1]: can have no service, since the wave "a"`,
 		"waves: [{name: a, selector: b}, {name: b, selector: b}]":      "waves[1]: can have no service",
 		"waves: [{name: others, selector: b}]":                         "choose another",
+		"waves: [{name: pre\u0301prod}, {name: b}]":                    "waves[1]: can have no service", // the accent is a character of its own
 		"waves: [{name: '<b>'}]":                                       "waves[0].name: is not a wave's name",
 		"waves: [{name: a, selector: 'env:prod'}]":                     "waves[0].selector: term 1",
 		"waves: [{name: a, soak: 10}]":                                 "waves[0].soak: has no unit",
