@@ -108,20 +108,15 @@ func checkSpec(ctx context.Context, r *reconcile.Reconciler, key spec.Key) (done
 // checkRolledOut is for a service whose live revision matches its spec. That may be someone
 // else's, and may yet be rolled back.
 func checkRolledOut(ctx context.Context, r *reconcile.Reconciler, s reconcile.Status) (done bool, text string, err error) {
-	h, err := r.History(ctx, s.Key, reconcile.HistoryDepth)
+	h, err := r.History(ctx, s.Key, 1)
 	if err != nil {
 		return false, "", err
 	}
-	for _, d := range h.Deployments {
-		switch {
-		case d.Revision != s.Revision:
-		case d.Result == "succeeded":
-			return true, fmt.Sprintf("Wait complete: %s runs its spec, as %s.", report.Name(s.Key), s.Revision), nil
-		case d.Result == "failed":
-			return false, "", fmt.Errorf("%s matches the spec, but failed (%s); see `ecsreconciler history %s`", s.Revision, d.Reason, report.Name(s.Key))
-		default:
-			return false, s.Revision + " matches the spec, but has not rolled out", nil
-		}
+	switch last := h.Deployments[0]; {
+	case last.Revision == s.Revision && last.Result == "succeeded", last.Revision != s.Revision && last.Result == "rolled_back":
+		return true, fmt.Sprintf("Wait complete: %s runs its spec, as %s.", report.Name(s.Key), s.Revision), nil
+	case last.Revision == s.Revision && last.Result == "failed":
+		return false, "", fmt.Errorf("%s matches the spec, but failed (%s); see `ecsreconciler history %s`", s.Revision, last.Reason, report.Name(s.Key))
 	}
-	return false, "ECS no longer lists " + s.Revision, nil
+	return false, s.Revision + " matches the spec, but has not rolled out", nil
 }

@@ -134,6 +134,13 @@ func TestS8RollbackCommandHolds(t *testing.T) {
 			w.must(w.sim.Deregister("ci", "web:2"))
 			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeManualRollback)
 		}},
+		{name: "when it undid a hand edit too, while no daemon ran", tell: func(w *world) {
+			w.deployed()
+			w.kill()
+			w.must(second(w.sim.Deploy("console", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"DEBUG": "1"}}})))
+			w.rollBack("1").succeeds("web:4")
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeManualRollback)
+		}},
 		{name: "when it undid an image too", tell: func(w *world) {
 			w.deployed()
 			w.ships("app:2")
@@ -188,14 +195,12 @@ func TestS8RollbackCommandHolds(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeMatchesSpec)
 		}},
-	}))
-	tell(t, []story{
-		{name: "on the service, where no deployer drops it", tell: func(w *world) {
+		{name: "when a deployer has dropped its tags, and no daemon saw it", tell: func(w *world) {
 			w.deployed()
 			w.kill()
 			w.rollBack("").succeeds("web:3")
 			w.ships("app:2")
 			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeManualRollback)
 		}},
-	})
+	}))
 }

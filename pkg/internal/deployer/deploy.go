@@ -52,7 +52,7 @@ func (d *Deployer) lostEveryRace() error {
 }
 
 func (d *Deployer) deployAdvice() string {
-	if d.sent {
+	if d.sent || d.following {
 		return "ECS goes on with the rollout, and the same command follows it again"
 	}
 	return "nothing was deployed"

@@ -61,8 +61,9 @@ type Deployer struct {
 
 	// first is the deployment that was PRIMARY when the command began.
 	first history.Deployment
-	// sent says that an update of ours has taken effect, or may have.
-	sent bool
+	// sent says that an update of ours has taken effect, or may have, and that we have not taken it back.
+	// following says that the command is only waiting for a result.
+	sent, following bool
 	// unconfirmed is the revision of an update whose result is not known.
 	unconfirmed string
 	knownCause  knownCause

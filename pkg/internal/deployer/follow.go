@@ -57,6 +57,7 @@ func (d *Deployer) Wait(ctx context.Context, e Edit) (completed string, err erro
 
 // follow waits until a wanted revision has run to completion, in the deployment since or a later one.
 func (d *Deployer) follow(ctx context.Context, since history.Deployment, wanted func(*revision.Revision) bool) (string, error) {
+	d.following = true
 	var last outcome
 	var failingSince time.Time
 	err := d.pollCurrent(ctx, func() (bool, error) {

@@ -46,7 +46,7 @@ func (d *Deployer) Rollback(ctx context.Context, plan RollbackPlan, noWait bool)
 }
 
 func (d *Deployer) rollbackAdvice(plan RollbackPlan) string {
-	if d.sent {
+	if d.sent || d.following {
 		return fmt.Sprintf("ECS goes on with the rollback, and `ecsreconciler rollback %s --to %s` follows it again", d.name(), plan.To)
 	}
 	return "nothing was deployed"
@@ -84,6 +84,6 @@ func (d *Deployer) recordOnService(ctx context.Context, requests revision.Rollba
 	ctx, stop := withCleanupTime(ctx)
 	defer stop()
 	if err := d.TagService(ctx, d.service.Service, requests.Tags()); err != nil {
-		d.warn("the rollback is recorded only on its revision, where a deployer may drop it before the daemon has seen it: %v", err)
+		d.warn("the rollback is recorded only on its revision, so it may hold only while history shows that: %v", err)
 	}
 }

@@ -39,6 +39,7 @@ func (d *Deployer) restoreOverwritten(ctx context.Context, sent history.Deployme
 		if err != nil {
 			return failedError{fmt.Errorf("this deploy overwrote one of %s, and could not put it back (%s); see `ecsreconciler history %s`, and run both deploys again", name, err.Error(), d.name())}
 		}
+		d.sent = false
 		d.report("put back %s, a deploy that this one had overwritten", name)
 		sent, base, restored = d.deployments[d.deployments.LastIndexOf(lost.Revision)], lost.AsBase(), errServiceChanged
 	}

@@ -15,6 +15,11 @@ import (
 // contentTags are those of ours that stay true on a copy.
 var contentTags = []string{tagSpecHash, tagStoredHash, tagFailed, tagRollbackRequest}
 
+// HasOurTags reports whether r has any of the tags that a copy takes over.
+func (r *Revision) HasOurTags() bool {
+	return slices.ContainsFunc(contentTags, func(key string) bool { return r.Tags[key] != "" })
+}
+
 // TagsForCopy returns r's tags, less those that AWS reserves and those that say who registered r.
 func (r *Revision) TagsForCopy() map[string]string {
 	tags := map[string]string{}

@@ -2,8 +2,10 @@ package service
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 )
 
@@ -14,7 +16,11 @@ import (
 //	the same, but a hold is open                nothing
 //	the same, but the specs may be out of date  nothing yet
 func (f facts) withRequestedRollbacks(r rollbackRecord) (rollbackRecord, *need) {
-	for _, request := range revision.RollbackRequestsIn(f.service.Tags, f.live.Tags) {
+	dropped, need := f.tagsThatDeployersDropped()
+	if need != nil {
+		return rollbackRecord{}, need
+	}
+	for _, request := range revision.RollbackRequestsIn(append(dropped, f.service.Tags, f.live.Tags)...) {
 		if !request.At.After(f.records.rollback.at) {
 			continue
 		}
@@ -41,6 +47,32 @@ func (f facts) withRequestedRollbacks(r rollbackRecord) (rollbackRecord, *need) 
 	return r, nil
 }
 
+// tagsThatDeployersDropped returns those of the revisions back to the last that ran with ours on it. They
+// have the only record of a rollback that could not tag the service. That can take a call for each
+// deployment, so it waits until a rollout is about to start.
+func (f facts) tagsThatDeployersDropped() (tags []map[string]string, _ *need) {
+	if !f.hasSlot && f.Edit == nil || f.live.HasOurTags() {
+		return nil, nil
+	}
+	h, need := f.fullHistory()
+	for _, d := range slices.Backward(h) {
+		if !f.records.rollback.isBefore(d.CreatedAt) || f.wasInSyncAfter(d) {
+			break
+		}
+		r, need := f.revision(d.Revision)
+		switch {
+		case need != nil:
+			return nil, need
+		case r == nil:
+			continue
+		}
+		if tags = append(tags, r.Tags); d.Outcome == history.Succeeded && (r.HasOurTags() || r.MatchesSpec) {
+			break
+		}
+	}
+	return tags, need
+}
+
 // changeUndoneBy returns what a request undid, or "" if the spec would send none of that again.
 func (f facts) changeUndoneBy(request revision.RollbackRequest) (revision.RolledBackChange, *need) {
 	from, need := f.revision(ecsapi.RevisionARN(request.From, f.live.ARN))
@@ -51,5 +83,27 @@ func (f facts) changeUndoneBy(request revision.RollbackRequest) (revision.Rolled
 	if to = cmp.Or(to, f.live); need != nil || from == nil {
 		return revision.ChangeToSpec(f.Spec, to.Revision), need
 	}
-	return revision.NewRolledBackChange(f.Spec, from.MatchesSpec || f.specSince.Before(request.At), from, to.Revision), nil
+	specIsOlder, need := f.specIsOlderThanRequest(request, from, to)
+	return revision.NewRolledBackChange(f.Spec, specIsOlder, from, to.Revision), need
+}
+
+// specIsOlderThanRequest reports whether the spec is known to be from before a rollback: this process
+// had it by then, or it is among what was rolled back. A hand edit on top then does not pass for a fix.
+func (f facts) specIsOlderThanRequest(request revision.RollbackRequest, from, to *revision.Compared) (bool, *need) {
+	if from.MatchesSpec || f.specSince.Before(request.At) {
+		return true, nil
+	}
+	h, need := f.fullHistory()
+	if need != nil {
+		return false, need
+	}
+	for _, d := range slices.Backward(h[:max(0, h.LastIndexOf(from.ARN))]) {
+		if d.Revision == to.ARN {
+			break
+		}
+		if matches, need := f.matchesSpec(d.Revision); matches || need != nil {
+			return matches, need
+		}
+	}
+	return false, nil
 }
