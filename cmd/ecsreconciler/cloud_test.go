@@ -45,6 +45,8 @@ func (c cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 //	create SERVICE [CONTROLLER]     run example/NAME:1 with LEVEL=info, as the fixture's specs say
 //	deploy-image SERVICE IMAGE      as CI does
 //	set-variable SERVICE KEY VALUE  as a person in the console does
+//	rule CLUSTER/NAME REVISION      in EventBridge; "schedule" is the same in Scheduler
+//	register FILE                   a task definition
 //	put-parameter NAME VALUE        in SSM
 //	remove NAME, restore NAME       an image, secret, parameter, role or log group
 //	rollouts-take DURATION
@@ -71,6 +73,10 @@ func (c cloud) command(ts *testscript.TestScript, verb string, args []string) {
 		_, err = sim.DeployImage("ci", cluster, name, name, args[1])
 	case "set-variable":
 		_, err = sim.Deploy("console", cluster, name, ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{args[1]: args[2]}}})
+	case "rule", "schedule":
+		sim.PutSchedule(ecssim.ScheduleSpec{Rule: verb == "rule", Cluster: cluster, Name: name, TaskDefinitions: []string{args[1]}})
+	case "register":
+		_, err = sim.Register("terraform", []byte(ts.ReadFile(args[0])))
 	case "put-parameter":
 		sim.PutParameter(args[0], args[1])
 	case "remove":

@@ -16,7 +16,7 @@ func ReadBase(ctx context.Context, cfg config.Config, base string) (Catalog, err
 	if err != nil {
 		return Catalog{}, err
 	}
-	return Catalog{Services: spec.Load(snapshot.Files...).Services, selector: cfg.Selector}.selected(), nil
+	return Catalog{Services: servicesAndTasks(spec.Load(snapshot.Files...)), selector: cfg.Selector}.selected(), nil
 }
 
 // ChangedFrom narrows c to the services that base lacks or has otherwise. It also returns

@@ -16,7 +16,7 @@ import (
 
 // A Catalog is the chosen services of one snapshot.
 type Catalog struct {
-	// Services is sorted by key, and includes invalid ones.
+	// Services is sorted by key, and includes invalid ones. It also has the Tasks, whose keys say so.
 	Services []*spec.Service
 	// EarlierWaves are the services outside the selector that may hold some of these.
 	EarlierWaves []*spec.Service
@@ -28,10 +28,30 @@ type Catalog struct {
 
 // Specs returns c as a reconciler takes it.
 func (c Catalog) Specs() reconcile.Specs {
+	services, tasks := c.Split()
 	return reconcile.Specs{
-		Services: c.Services, EarlierWaves: c.EarlierWaves, SourceError: c.errorOfNoService(),
+		Services: services, Tasks: tasks, EarlierWaves: c.EarlierWaves, SourceError: c.errorOfNoService(),
 		Commit: c.Source.Revision, FetchedAt: c.Source.FetchedAt,
 	}
+}
+
+// Split returns c's services and its Tasks apart.
+func (c Catalog) Split() (services, tasks []*spec.Service) {
+	for _, s := range c.Services {
+		if s.Key.IsTask() {
+			tasks = append(tasks, s)
+		} else {
+			services = append(services, s)
+		}
+	}
+	return services, tasks
+}
+
+func servicesAndTasks(set *spec.Set) []*spec.Service {
+	if len(set.Tasks) == 0 {
+		return set.Services
+	}
+	return slices.SortedFunc(slices.Values(slices.Concat(set.Services, set.Tasks)), func(a, b *spec.Service) int { return a.Key.Compare(b.Key) })
 }
 
 // HasErrors reports whether any of the problems is more than a warning.
@@ -85,7 +105,7 @@ func (r *Reader) Read(ctx context.Context) (Catalog, error) {
 	}
 	set := r.loader.Load(snapshot.Files)
 	all := Catalog{
-		Services: set.Services,
+		Services: servicesAndTasks(set),
 		Source: sourcestatus.Status{
 			Name: r.source.String(), Revision: snapshot.Revision, Author: snapshot.Author, Subject: snapshot.Subject,
 			FetchedAt: began, Problems: slices.Concat(set.Problems, unmatchedSelectors(set.Services, r.waves, r.notifications)),
@@ -102,11 +122,17 @@ func (c Catalog) selected() Catalog { return c.filter(c.selector.MayInclude) }
 
 // earlierWaves returns those of all that the selector leaves out, and that may hold one of c's.
 func (c Catalog) earlierWaves(all []*spec.Service, waves config.Waves) []*spec.Service {
-	last := 0
+	last, followed := 0, map[spec.Key]bool{}
 	for _, s := range c.Services {
-		last = max(last, waves.IndexOf(s))
+		if last = max(last, waves.IndexOf(s)); s.Task != nil {
+			for _, from := range s.Task.ImagesFrom {
+				followed[from.Service] = true
+			}
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(s *spec.Service) bool { return c.selector.MayInclude(s) || waves.IndexOf(s) >= last })
+	return slices.DeleteFunc(slices.Clone(all), func(s *spec.Service) bool {
+		return c.selector.MayInclude(s) || waves.IndexOf(s) >= last && !followed[s.Key]
+	})
 }
 
 // errorOfNoService returns the first error that none of c's services has, or "".

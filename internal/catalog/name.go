@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -24,6 +25,11 @@ func ParseName(name string) (spec.Key, error) {
 // spellings returns the names that match a key, shortest first.
 func spellings(k spec.Key) [3]string {
 	return [3]string{k.Name, k.Cluster + "/" + k.Name, k.String()}
+}
+
+func withShortName(k spec.Key) spec.Key {
+	k.Name = k.ShortName()
+	return k
 }
 
 // Matching narrows c to every service that one of names matches. Without names it
@@ -63,6 +69,16 @@ func (c Catalog) index() map[string][]spec.Key {
 			index[name] = append(index[name], s.Key)
 		}
 	}
+	// A Task also goes by its name without "task:", unless that is a service's.
+	short := map[string][]spec.Key{}
+	for _, s := range c.Services {
+		for _, name := range spellings(withShortName(s.Key)) {
+			if index[name] == nil {
+				short[name] = append(short[name], s.Key)
+			}
+		}
+	}
+	maps.Copy(index, short)
 	return index
 }
 
@@ -91,7 +107,7 @@ func (c Catalog) unknown(name string) error {
 	for _, s := range c.Services {
 		spelled := spellings(s.Key)[strings.Count(name, "/")]
 		known = append(known, spelled)
-		if s.Key.Name == key.Name {
+		if s.Key.ShortName() == key.ShortName() {
 			namesakes = append(namesakes, spelled)
 		}
 	}

@@ -121,7 +121,7 @@ func (d *daemon) onEvent(e reconcile.Event) {
 }
 
 func (d *daemon) fleet() report.Fleet {
-	return report.Fleet{Source: *d.watcher.state.Load(), Services: d.reconciler.Statuses(), Stats: d.reconciler.Stats()}
+	return report.FleetOf(d.reconciler, *d.watcher.state.Load())
 }
 
 // serve answers HTTP requests until ctx ends.

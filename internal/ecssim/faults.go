@@ -37,7 +37,7 @@ const (
 
 	// PartialReply has DescribeServiceRevisions list some under failures: those
 	// whose task definition's ARN ends in Message or, without one, at least one
-	// that the seed chooses. Other calls are unharmed.
+	// that the seed chooses. PutTargets lists every target as failed. Other calls are unharmed.
 	PartialReply FaultKind = "partial reply"
 )
 

@@ -77,7 +77,7 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 	case "GetCallerIdentity":
 		return s.getCallerIdentity, quota{}
 	}
-	return nil, quota{}
+	return s.scheduleOperation(name, f), quota{}
 }
 
 func decoded[In any](handle func(*Call, In) (any, error)) handler {

@@ -27,6 +27,8 @@ func (s *Sim) setRemoved(names []string, removed bool) {
 var namespaces = map[string]string{
 	"AssumeRole": "sts", "GetCallerIdentity": "sts", "GetRole": "iam", "GetParameters": "ssm", "DescribeParameters": "ssm",
 	"DescribeImages": "ecr", "DescribePullThroughCacheRules": "ecr", "DescribeSecret": "secretsmanager", "DescribeLogGroups": "logs",
+	"ListEventBuses": "events", "ListRuleNamesByTarget": "events", "ListTargetsByRule": "events", "PutTargets": "events",
+	"ListSchedules": "scheduler", "GetSchedule": "scheduler", "UpdateSchedule": "scheduler", "GetLogEvents": "logs",
 }
 
 type describeImagesInput struct {

@@ -128,6 +128,7 @@ type Sim struct {
 	sessions         map[string]session     // by access key id
 	parameters       map[string]parameter   // of SSM, by name
 	removed          map[string]bool        // resources, by name
+	schedules        map[scheduleKey]object
 	buckets          map[quota]*rate.Limiter
 	calls            []Call
 	counts           map[string]int
@@ -148,6 +149,7 @@ func New(opts Options) *Sim {
 		sessions:         map[string]session{},
 		parameters:       map[string]parameter{},
 		removed:          map[string]bool{},
+		schedules:        map[scheduleKey]object{},
 		buckets:          map[quota]*rate.Limiter{},
 		counts:           map[string]int{},
 	}

@@ -163,6 +163,9 @@ func readRequest(r *http.Request, caller string) (Request, error) {
 		}
 	}
 	caller = cmp.Or(caller, accessKey(r), "anonymous")
+	if req, ok := schedulerRequest(r, caller, body); ok {
+		return req, nil
+	}
 	_, operation, isECS := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
 	if !isECS {
 		form, _ := url.ParseQuery(string(body)) // what does not parse is an unknown operation

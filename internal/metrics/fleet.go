@@ -16,7 +16,8 @@ import (
 // registry would copy, hash and sort each of tens of thousands of series to
 // find duplicates, and a snapshot has each service once.
 func fleetFamilies(f report.Fleet) []*dto.MetricFamily {
-	families := slices.Concat(serviceFamilies(f.Services), totalFamilies(f.Stats), sourceFamilies(f))
+	services, tasks := f.Split()
+	families := slices.Concat(serviceFamilies(services), taskFamilies(tasks), totalFamilies(f.Stats), sourceFamilies(f))
 	return slices.DeleteFunc(families, func(family *dto.MetricFamily) bool { return len(family.Metric) == 0 })
 }
 
@@ -52,6 +53,22 @@ func serviceFamilies(services []reconcile.Status) []*dto.MetricFamily {
 		}
 	}
 	return []*dto.MetricFamily{drift, fields, since, state, held, info, checked, deploys}
+}
+
+func taskFamilies(tasks []reconcile.Status) []*dto.MetricFamily {
+	var (
+		drift = gauge("task_drift", "1 when a Task's latest revision, or one of its schedules, is not as it should be, else 0.")
+		state = gauge("task_state", "1 for the Task's current state.")
+	)
+	for i := range tasks {
+		s := &tasks[i]
+		key := []*dto.LabelPair{label("cluster", s.Key.Cluster), label("target", s.Key.Target), label("task", s.Key.ShortName())}
+		add(state, 1, with(key, label("state", string(s.State)))...)
+		if s.Compared {
+			add(drift, float64(min(len(s.Changes), 1)), key...)
+		}
+	}
+	return []*dto.MetricFamily{drift, state}
 }
 
 func heldBy(s *reconcile.Status) string {

@@ -40,6 +40,8 @@ func sample() report.Fleet {
 			Key: key("web"), Mode: spec.Observe, State: reconcile.Waiting, Revision: "web:2", Code: reconcile.CodeHeldByWave, Wave: "prod", EarlierWaveStuck: true,
 			Compared: true, CheckedAt: time.Unix(1001, 0), DriftSince: time.Unix(700, 0),
 			Changes: []taskdef.Change{{Path: "task.cpu", Live: "s3cr3t"}, {Path: "task.memory", Desired: "s3cr3t"}},
+		}, {
+			Key: key("task:web"), Mode: spec.Enforce, State: reconcile.Drifted, Compared: true, Changes: []taskdef.Change{{Path: "task.cpu"}},
 		}},
 		Stats: reconcile.Stats{Registered: 6, Gaps: 1, Succeeded: 3, Failed: 2},
 	}
@@ -111,6 +113,8 @@ source_last_success_timestamp_seconds 900.5
 spec_errors 3
 sweep_duration_seconds_sum{target="default"} 1.5
 sweep_duration_seconds_count{target="default"} 1
+task_drift{cluster="prod",target="default",task="web"} 1
+task_state{cluster="prod",state="drifted",target="default",task="web"} 1
 `
 	body := scrape(t, busy(sample()))
 	if diff := cmp.Diff(want, series(body)); diff != "" {

@@ -89,7 +89,7 @@ func (s *commitStatus) update(ctx context.Context) bool {
 	fleet := s.fleet()
 	commit := fleet.Source.Revision
 	state, description := s.judge(fleet)
-	justStarted := s.postedCommit == "" && fleet.Stats.Checked < fleet.Stats.Services // its commit may have succeeded long ago
+	justStarted := s.postedCommit == "" && fleet.Unchecked() > 0 // its commit may have succeeded long ago
 	if justStarted || commit == s.postedCommit && state == s.postedState {
 		return true
 	}
@@ -111,7 +111,7 @@ func (s *commitStatus) judge(fleet report.Fleet) (state, description string) {
 		return failure, "The specs have " + report.Count(errs, "error")
 	}
 	var failed []string
-	done, toCome := 0, fleet.Stats.Services-len(fleet.Services)
+	done, toCome := 0, fleet.Managed()-len(fleet.Services)
 	for _, service := range fleet.Services {
 		switch state := service.State; {
 		case service.Outdated:

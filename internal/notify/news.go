@@ -18,6 +18,7 @@ type event struct {
 	Target   string           `json:"target"`
 	Cluster  string           `json:"cluster"`
 	Service  string           `json:"service"`
+	Task     string           `json:"task,omitempty"`
 	Revision string           `json:"revision"`
 	Commit   string           `json:"commit"`
 	Author   string           `json:"author"`
@@ -25,6 +26,7 @@ type event struct {
 	Reason   string           `json:"reason"`
 	Paths    []string         `json:"paths"`
 
+	key     spec.Key
 	subject string
 	labels  map[string]string
 }
@@ -107,8 +109,11 @@ func (n *news) ofEvent(e reconcile.Event) (event, bool) {
 		return event{}, false
 	}
 	out := event{
-		Time: e.Time.UTC(), Target: e.Key.Target, Cluster: e.Key.Cluster, Service: e.Key.Name, labels: s.labels,
+		Time: e.Time.UTC(), Target: e.Key.Target, Cluster: e.Key.Cluster, Service: e.Key.Name, key: e.Key, labels: s.labels,
 		Revision: e.Details.Revision, Commit: e.Details.Commit, Code: e.Code, Reason: e.Text, Paths: append([]string{}, e.Details.Paths...),
+	}
+	if e.Key.IsTask() {
+		out.Service, out.Task = "", e.Key.ShortName()
 	}
 	if i := slices.IndexFunc(n.commits, func(c commit) bool { return c.id == out.Commit }); i >= 0 {
 		out.Author, out.subject = n.commits[i].author, n.commits[i].subject
@@ -138,7 +143,7 @@ func (n *news) ofState(s *service, e reconcile.Event) config.EventType {
 		return ""
 	}
 	before, laterCommit := *s, e.Details.Commit != n.firstCommit
-	s.seen, s.invalid = true, e.State == reconcile.Invalid
+	s.seen, s.invalid = true, e.State == reconcile.Invalid || e.State == reconcile.Missing && e.Key.IsTask() // its spec names the wrong schedule
 	if s.invalid && !before.invalid && (before.seen || laterCommit) {
 		return config.Invalid
 	}

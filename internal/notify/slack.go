@@ -9,7 +9,6 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
-	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 const (
@@ -98,8 +97,12 @@ func digest(events []event) string {
 func paragraph(events []event) string {
 	first := events[0]
 	heading := headings[first.Type]
-	if first.Service != "" {
-		heading += ": " + report.Count(len(events), "service")
+	if first.key.Name != "" {
+		var names []string
+		for _, e := range events {
+			names = append(names, report.Name(e.key))
+		}
+		heading += ": " + report.CountNames(names)
 	}
 	if first.Type != config.Edited {
 		heading += fmt.Sprintf(", at %.8s", first.Commit)
@@ -112,8 +115,8 @@ func paragraph(events []event) string {
 	}
 	text := line(heading)
 	for _, e := range events[:min(len(events), listed)] {
-		name := report.Name(spec.Key{Target: e.Target, Cluster: e.Cluster, Name: e.Service}) + ": "
-		if e.Service == "" {
+		name := report.Name(e.key) + ": "
+		if e.key.Name == "" {
 			name = ""
 		}
 		text += line("• " + name + e.Reason)

@@ -51,11 +51,11 @@ func (j Job) Apply(ctx context.Context, opts ApplyOptions) error {
 	// Even after a plan without changes: there may be an overwritten deploy to restore (S2).
 	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
-	stop := progress.start(func() report.Fleet { return report.Fleet{Services: r.Statuses(), Stats: r.Stats()} })
-	statuses, err := r.Apply(ctx, opts.ApplyOptions)
+	stop := progress.start(func() report.Fleet { return report.FleetOf(r, found.Source) })
+	_, err = r.Apply(ctx, opts.ApplyOptions)
 	stop()
 
-	fleet := report.Fleet{Source: found.Source, Services: statuses, Stats: r.Stats()}
+	fleet := report.FleetOf(r, found.Source)
 	complete := err == nil && succeeded(fleet, opts.NoWait)
 	summarize(j.Out, fleet, complete)
 	switch {

@@ -73,7 +73,9 @@ func (j Job) reconcilerOfAll(ctx context.Context) (*reconcile.Reconciler, spec.K
 	if err != nil {
 		return nil, spec.Key{}, err
 	}
-	if s := named.Services[0]; s.Invalid() {
+	if s := named.Services[0]; s.Key.IsTask() {
+		return nil, spec.Key{}, notAService(j.Names[0])
+	} else if s.Invalid() {
 		j.Err.Problems(errorsOf(s.Problems))
 		return nil, spec.Key{}, errors.New("the spec is invalid; fix it, or deploy without --with-spec")
 	}

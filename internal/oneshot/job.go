@@ -100,12 +100,12 @@ func (j Job) logLevel() zapcore.Level {
 func (j Job) plan(ctx context.Context, r *reconcile.Reconciler, found catalog.Catalog) (report.Fleet, error) {
 	stop := j.Err.Ticker(func() string {
 		stats := r.Stats()
-		return fmt.Sprintf("Checked %d of %d services", stats.Checked, stats.Services)
+		return fmt.Sprintf("Checked %d of %s", stats.Checked+stats.CheckedTasks, report.CountBoth(stats.Services, stats.Tasks))
 	})
-	statuses, err := r.Plan(ctx)
+	_, err := r.Plan(ctx)
 	stop()
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; nothing was changed")
 	}
-	return report.Fleet{Source: found.Source, Services: statuses, Stats: r.Stats()}, err
+	return report.FleetOf(r, found.Source), err
 }

@@ -55,9 +55,13 @@ func (l locator) locate(ctx context.Context, name string) (located, error) {
 	switch {
 	case err != nil:
 		return located{}, err
+	case key.IsTask():
+		return located{}, notAService(name)
 	case key.Cluster == "":
 		if key, err = l.keyInSpecs(name); err != nil {
 			return located{}, fmt.Errorf("%w (CLUSTER/%s needs no spec)", err, name)
+		} else if key.IsTask() {
+			return located{}, notAService(name)
 		}
 	case key.Target == "" && len(l.Config.Targets) > 1:
 		return l.search(ctx, key, name)
@@ -66,6 +70,10 @@ func (l locator) locate(ctx context.Context, name string) (located, error) {
 	}
 	s := l.findInTarget(ctx, key)
 	return s, s.err
+}
+
+func notAService(name string) error {
+	return fmt.Errorf("%s is a Task, which has no deployments or tags of its own; name the service in its imageFrom, since it follows that one's deploys, rollbacks and pauses", name)
 }
 
 func (l locator) keyInSpecs(name string) (spec.Key, error) {

@@ -60,7 +60,7 @@ func (j Job) forEachService(ctx context.Context, include func(*spec.Service) boo
 			return err
 		}
 		for _, s := range found.Services {
-			if include(s) {
+			if include(s) && !s.Key.IsTask() { // a Task stops with the service that it follows
 				names = append(names, s.Key.String())
 			}
 		}

@@ -74,7 +74,7 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 }
 
 func totals(fleet report.Fleet) string {
-	parts := []string{report.Count(fleet.Stats.Services, "service")}
+	parts := []string{report.CountBoth(fleet.Stats.Services, fleet.Stats.Tasks)}
 	for _, t := range fleet.Tallies() {
 		parts = append(parts, fmt.Sprint(t.Count, " ", report.StateName(t.State)))
 	}
@@ -106,7 +106,7 @@ func unfinished(fleet report.Fleet) string {
 			parts = append(parts, fmt.Sprintf("the wave %q is soaking until %s", w.Name, w.SoakUntil.Local().Format(time.TimeOnly)))
 		}
 	}
-	if n := fleet.Stats.Services - fleet.Stats.Checked; n > 0 {
+	if n := fleet.Unchecked(); n > 0 {
 		parts = append(parts, report.Count(n, "service")+" not yet checked")
 	}
 	if len(parts) == 0 {

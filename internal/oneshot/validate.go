@@ -31,7 +31,8 @@ func (j Job) Validate(ctx context.Context, format string, strict bool) error {
 		j.Err.Linef("note: the names of targets (%s) were not checked; pass the file that defines them to --config", list(unchecked))
 	}
 	errs := len(errorsOf(problems))
-	j.Out.Linef("Checked %s: %s, %s.", report.Count(len(found.Services), "service"), report.Count(errs, "error"), report.Count(len(problems)-errs, "warning"))
+	services, tasks := found.Split()
+	j.Out.Linef("Checked %s: %s, %s.", report.CountBoth(len(services), len(tasks)), report.Count(errs, "error"), report.Count(len(problems)-errs, "warning"))
 	if errs > 0 || strict && len(problems) > 0 {
 		return console.ErrFailed
 	}

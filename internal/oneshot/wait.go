@@ -91,13 +91,15 @@ func checkSpec(ctx context.Context, r *reconcile.Reconciler, key spec.Key) (done
 	if err != nil {
 		return false, "", err
 	}
-	s := statuses[0]
+	s := append(statuses, r.TaskStatuses()...)[0]
 	text = fmt.Sprintf("%s: %s", report.StateName(s.State), s.Reason)
 	matches := s.Compared && len(s.Changes) == 0
 	switch {
+	case key.IsTask() && (s.State == reconcile.InSync || s.State == reconcile.Paused && matches):
+		return true, fmt.Sprintf("Wait complete: %s has its spec, as %s.", report.Name(key), s.Revision), nil
 	case s.State == reconcile.InSync, s.State == reconcile.Paused && matches:
 		return checkRolledOut(ctx, r, s)
-	case s.State == reconcile.Missing, s.State == reconcile.Unsupported, s.Code == reconcile.CodeObserveMode:
+	case s.State == reconcile.Missing && !key.IsTask(), s.State == reconcile.Unsupported, s.Code == reconcile.CodeObserveMode:
 		return true, fmt.Sprintf("Nothing to wait for, since ecsreconciler does not deploy %s. It is %s", report.Name(key), text), nil
 	case s.Code == reconcile.CodeCallFailed, s.State == reconcile.RollingOut, s.State == reconcile.Waiting, s.State == reconcile.Drifted:
 		return false, text, nil

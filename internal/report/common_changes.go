@@ -85,7 +85,7 @@ func withAnyBase(c taskdef.Change, s *reconcile.Status) taskdef.Change {
 
 // title is "2 changes in each of 12 services".
 func (g commonChanges) title() string {
-	return Count(len(g.changes), "change") + " in each of " + Count(len(g.services), "service")
+	return Count(len(g.changes), "change") + " in each of " + CountNames(g.services)
 }
 
 // maxNamed is how many services a report names where the reader needs to know which.

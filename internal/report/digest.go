@@ -39,7 +39,7 @@ func (m sharedMessage) about() string {
 	if len(m.services) > few {
 		limit = 3
 	}
-	return Count(len(m.services), "service") + ": " + List(m.services, limit)
+	return CountNames(m.services) + ": " + List(m.services, limit)
 }
 
 func newDigest(f Fleet) digest {

@@ -21,7 +21,8 @@ type (
 	keyJSON struct {
 		Target  string `json:"target"`
 		Cluster string `json:"cluster"`
-		Service string `json:"service"`
+		Service string `json:"service,omitempty"`
+		Task    string `json:"task,omitempty"`
 	}
 	serviceJSON struct {
 		keyJSON
@@ -76,10 +77,23 @@ func JSON(w io.Writer, f Fleet, opts Options) error {
 	})
 }
 
-// JSONWithoutValues writes what [JSON] does, less every "live" and "desired".
+// JSONWithoutValues writes what [JSON] does, less the Tasks and every "live" and "desired".
 func JSONWithoutValues(w io.Writer, f Fleet) error {
-	return writeJSON(w, f, func(taskdef.Change) (_, _ *string) { return nil, nil })
+	f.Services, _ = f.Split()
+	return writeJSON(w, f, noValues)
 }
+
+// TasksJSON is [JSONWithoutValues] for only the Tasks.
+func TasksJSON(w io.Writer, f Fleet) error {
+	_, tasks := f.Split()
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, "{\n  \"tasks\": ")
+	err := writeArray(out, tasks, func(s reconcile.Status) serviceJSON { return newServiceJSON(s, noValues) })
+	fmt.Fprint(out, "\n}\n")
+	return errors.Join(err, out.Flush())
+}
+
+func noValues(taskdef.Change) (_, _ *string) { return nil, nil }
 
 // values chooses what is shown of a change's two sides.
 type values func(taskdef.Change) (live, desired *string)
@@ -87,7 +101,13 @@ type values func(taskdef.Change) (live, desired *string)
 func writeJSON(w io.Writer, f Fleet, show values) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, "{\n  \"services\": ")
-	err := writeArray(out, f.Services, func(s reconcile.Status) serviceJSON { return newServiceJSON(s, show) })
+	services, tasks := f.Split()
+	convert := func(s reconcile.Status) serviceJSON { return newServiceJSON(s, show) }
+	err := writeArray(out, services, convert)
+	if err == nil && len(tasks) > 0 {
+		fmt.Fprint(out, ",\n  \"tasks\": ")
+		err = writeArray(out, tasks, convert)
+	}
 	if problems := f.Problems(); err == nil && len(problems) > 0 {
 		fmt.Fprint(out, ",\n  \"problems\": ")
 		err = writeArray(out, problems, func(p spec.Problem) problemJSON {
@@ -149,7 +169,12 @@ func escapeInvisible(text []byte) []byte {
 	return escaped
 }
 
-func newKeyJSON(key spec.Key) keyJSON { return keyJSON{key.Target, key.Cluster, key.Name} }
+func newKeyJSON(key spec.Key) keyJSON {
+	if key.IsTask() {
+		return keyJSON{Target: key.Target, Cluster: key.Cluster, Task: key.ShortName()}
+	}
+	return keyJSON{Target: key.Target, Cluster: key.Cluster, Service: key.Name}
+}
 
 func newServiceJSON(s reconcile.Status, show values) serviceJSON {
 	service := serviceJSON{

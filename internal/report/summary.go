@@ -96,8 +96,8 @@ func (f Fleet) SpecErrors() int {
 // spec loaded and every service was compared.
 func (f Fleet) summary() string {
 	var line string
-	if len(f.Services) > 0 {
-		line = Count(len(f.Services), "service") + ": " + describeTallies(f.Tallies()) + "."
+	if services, tasks := f.Split(); len(f.Services) > 0 {
+		line = CountBoth(len(services), len(tasks)) + ": " + describeTallies(f.Tallies()) + "."
 	} else if f.Base == nil {
 		line = "No services."
 	}

@@ -19,7 +19,9 @@ const (
 
 type overviewPage struct {
 	frame
-	Stats reconcile.Stats
+	// Managed counts services and Tasks, and Checked those of them that have a status.
+	Managed, Checked int
+	HasTasks         bool
 
 	// Errors come before the services, and Warnings after them, so that a phone shows what matters first.
 	Errors, Warnings problemList
@@ -54,7 +56,7 @@ func (l *problemList) add(p spec.Problem) {
 }
 
 func (s *server) overview(w http.ResponseWriter, r *http.Request, f report.Fleet) {
-	page := overviewPage{frame: s.frame(headline(f), r, f), Stats: f.Stats, Waves: f.Waves()}
+	page := overviewPage{frame: s.frame(headline(f), r, f), Managed: f.Managed(), Checked: f.Checked(), HasTasks: f.Stats.Tasks > 0, Waves: f.Waves()}
 	for _, p := range f.Problems() {
 		if p.Warning {
 			page.Warnings.add(p)
@@ -92,35 +94,39 @@ func (p *overviewPage) turnTo(number int, rows []*reconcile.Status) {
 // headline is the one thing to know. It says that all is well only while the daemon
 // runs, every spec is current and has loaded, and every service has been checked.
 func headline(f report.Fleet) string {
-	var trouble, inSync int
-	for _, tally := range f.Tallies() {
-		if report.SeverityOf(tally.State) == report.Trouble {
-			trouble += tally.Count
-		} else if tally.State == reconcile.InSync {
-			inSync = tally.Count
+	var trouble []string
+	inSync := 0
+	for i := range f.Services {
+		if s := &f.Services[i]; report.SeverityOf(s.State) == report.Trouble {
+			trouble = append(trouble, report.Name(s.Key))
+		} else if s.State == reconcile.InSync {
+			inSync++
 		}
 	}
-	total := max(f.Stats.Services, len(f.Services))
+	total := max(f.Managed(), len(f.Services))
+	all := report.CountBoth(total-f.Stats.Tasks, f.Stats.Tasks)
 	switch {
 	case unhealthy(f) != "":
 		return "The daemon is stuck"
-	case trouble == 1:
-		return "1 service needs attention"
-	case trouble > 1:
-		return fmt.Sprintf("%d services need attention", trouble)
+	case len(trouble) == 1:
+		return report.CountNames(trouble) + " needs attention"
+	case len(trouble) > 1:
+		return report.CountNames(trouble) + " need attention"
 	case f.Source.Error != "" && !f.Source.FetchedAt.IsZero():
 		return "The specs cannot be fetched"
 	case f.SpecErrors() > 0:
 		return "The specs have errors"
 	case len(f.Services) < total:
-		return "Checking " + report.Count(total, "service")
+		return "Checking " + all
 	case total == 0 && f.Source.FetchedAt.IsZero():
 		return "Waiting for the specs"
 	case total == 0:
 		return "No services to manage"
+	case inSync == total && f.Stats.Tasks > 0:
+		return "Every service and task is in sync"
 	case inSync == total:
 		return "Every service is in sync"
 	default:
-		return fmt.Sprintf("%d of %s in sync", inSync, report.Count(total, "service"))
+		return fmt.Sprintf("%d of %s in sync", inSync, all)
 	}
 }

@@ -128,7 +128,10 @@ func (s *server) service(w http.ResponseWriter, r *http.Request, f report.Fleet)
 		return
 	}
 	status := &f.Services[i]
-	page := servicePage{s.frame(report.Name(status.Key), r, f), status, slices.Clone(status.Actions), s.histories.get(r.Context(), status)}
+	page := servicePage{s.frame(report.Name(status.Key), r, f), status, slices.Clone(status.Actions), shownHistory{}}
+	if !status.Key.IsTask() {
+		page.History = s.histories.get(r.Context(), status)
+	}
 	slices.Reverse(page.Recent)
 	s.render(w, http.StatusOK, "service.html", page)
 }

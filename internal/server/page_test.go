@@ -185,7 +185,7 @@ func TestServicePage(t *testing.T) {
 
 		unread := status("prod/web", "", reconcile.Error, "denied")
 		unread.Compared, unread.CheckedAt = false, time.Time{}
-		says(t, get(t, handlerOf(fleetOf(unread)), "/service?name=prod/web"), "Checked never", "Unknown: the service has not been compared")
+		says(t, get(t, handlerOf(fleetOf(unread)), "/service?name=prod/web"), "Checked never", "Unknown: it has not been compared")
 	})
 }
 

@@ -59,6 +59,7 @@ func (s *server) routes(metrics http.Handler) map[string]http.Handler {
 		"/service":         s.queued(s.service),
 		"/static/{file}":   http.HandlerFunc(serveStatic),
 		"/api/v1/services": s.queued(s.services),
+		"/api/v1/tasks":    s.queued(s.tasks),
 		"/metrics":         metrics,
 		"/healthz":         s.probe(unhealthy),
 		"/readyz":          s.probe(unready),
@@ -81,6 +82,11 @@ func (s *server) queued(serve func(http.ResponseWriter, *http.Request, report.Fl
 func (s *server) services(w http.ResponseWriter, _ *http.Request, f report.Fleet) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = report.JSONWithoutValues(w, f) // it fails only when the client has gone
+}
+
+func (s *server) tasks(w http.ResponseWriter, _ *http.Request, f report.Fleet) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = report.TasksJSON(w, f) // likewise
 }
 
 // probe answers "ok", or 503 with what check finds wrong.
@@ -106,7 +112,7 @@ func unready(f report.Fleet) string {
 	switch {
 	case f.Source.FetchedAt.IsZero():
 		return "the specs have not been loaded yet"
-	case !f.Stats.ReadECS && f.Stats.Services > 0:
+	case !f.Stats.ReadECS && f.Managed() > 0:
 		return "ECS has not answered yet"
 	default:
 		return ""

@@ -12,8 +12,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
-// FullClient returns a client that can also read stopped tasks and SSM parameters, and check
-// references. All its calls use the ECS client's credentials and endpoint.
+// FullClient returns a client that can also read stopped tasks and SSM parameters, check
+// references and update schedules. All its calls use the ECS client's credentials and endpoint.
 func FullClient(client *awsecs.Client, apiShare float64) reconcile.ECS {
 	session := client.Session()
 	parameters := awsssm.New(session, apiShare)
@@ -21,8 +21,9 @@ func FullClient(client *awsecs.Client, apiShare float64) reconcile.ECS {
 		*awsecs.Client
 		reconcile.TaskReader
 		reconcile.ParameterReader
+		reconcile.ScheduleClient
 		reconcile.ResourceChecker
-	}{client, client.Tasks(), parameters, checkers{
+	}{client, client.Tasks(), parameters, NewSchedules(client, apiShare), checkers{
 		reconcile.ResourceImage:     awsecr.New(session, apiShare),
 		reconcile.ResourceSecret:    awssecretsmanager.New(session, apiShare),
 		reconcile.ResourceParameter: parameters,

@@ -138,13 +138,17 @@ func connect(ctx context.Context, cfg config.Config, name string, onRequest func
 }
 
 // failingClient stands in for a client that could not be made. Every pass begins
-// with Services, and ends there if that fails (S12).
+// with Services or Revision, and ends there if that fails (S12).
 type failingClient struct {
 	reconcile.ECS
 	err error
 }
 
 func (u failingClient) Services(context.Context, string, []string) (map[string]*reconcile.Service, error) {
+	return nil, permanentError{u.err}
+}
+
+func (u failingClient) Revision(context.Context, string) (*reconcile.Revision, error) {
 	return nil, permanentError{u.err}
 }
 

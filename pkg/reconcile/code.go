@@ -13,6 +13,8 @@ const (
 	CodeInvalidTaskDefinition   Code = status.InvalidTaskDefinition   // ECS would refuse it, once what CI owns is merged in
 	CodeIncompatibleWithService Code = status.IncompatibleWithService // it drops a container, port or volume that the service needs
 	CodeMissingReference        Code = status.MissingReference        // an image, secret, parameter, role or log group does not exist
+	CodeFamilyInUse             Code = status.FamilyInUse             // a managed service runs the Task's family
+	CodeImageSourceNotFound     Code = status.ImageSourceNotFound     // ECS has no service or container of the name in the Task's imageFrom
 )
 
 // The codes of the state [Error].
@@ -26,8 +28,10 @@ const (
 
 // The codes of the state [Missing].
 const (
-	CodeServiceNotFound Code = status.ServiceNotFound // the cluster has no such service
-	CodeServiceDeleted  Code = status.ServiceDeleted  // the service is DRAINING or INACTIVE
+	CodeServiceNotFound  Code = status.ServiceNotFound  // the cluster has no such service
+	CodeServiceDeleted   Code = status.ServiceDeleted   // the service is DRAINING or INACTIVE
+	CodeScheduleNotFound Code = status.ScheduleNotFound // one of the Task's rules or schedules does not exist
+	CodeScheduleMismatch Code = status.ScheduleMismatch // one of them does not run the Task's family
 )
 
 // The codes of the state [Unsupported].
@@ -75,6 +79,7 @@ const (
 	CodeOutdatedSpecs        Code = status.OutdatedSpecs        // another copy of us may have newer specs
 	CodeWaitingForRollback   Code = status.WaitingForRollback   // ECS is rolling the service back
 	CodeWaitingForDeployment Code = status.WaitingForDeployment // someone else's deployment is under way
+	CodeWaitingForService    Code = status.WaitingForService    // the service that the Task follows has yet to run a like change, or to complete a deployment
 	CodeHeldByHalt           Code = status.HeldByHalt           // too many of our rollouts have failed
 	CodeHeldByWave           Code = status.HeldByWave           // an earlier wave has yet to run a like change, or to soak it
 	CodeHeldByWindow         Code = status.HeldByWindow         // its wave is outside its windows

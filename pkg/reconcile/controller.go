@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
@@ -14,7 +15,11 @@ import (
 type serviceController struct{ *Reconciler }
 
 func (r *Reconciler) loopKey(key spec.Key) loop.Key {
-	return loop.Key{Controller: serviceController{r}, Target: key.Target, Group: key.Cluster, Name: key.Name}
+	var controller loop.Controller = serviceController{r}
+	if key.IsTask() {
+		controller = taskController{serviceController{r}}
+	}
+	return loop.Key{Controller: controller, Target: key.Target, Group: key.Cluster, Name: key.Name}
 }
 
 func (r *Reconciler) loopKeyOf(e *entry) loop.Key { return r.loopKey(e.spec.Key) }
@@ -31,6 +36,7 @@ type startedPass struct {
 	budget *budget.Pass
 	// errorsInARow counts the passes that had ended in an error before this one.
 	errorsInARow int
+	startedAt    time.Time
 }
 
 // Prepare describes a batch's services with one call.
@@ -61,12 +67,12 @@ func (c serviceController) Prepare(ctx context.Context, requests []loop.Request)
 
 // startPass is called with the lock held.
 func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
-	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow}
+	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow, startedAt: time.Now()}
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
 		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, Retry: e.retryPending && !e.readOnly,
 		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named && e.edit == nil,
 		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly, Edit: e.edit,
-		ReportsProgress: c.opts.HaltScope == HaltChange, LookupsSince: p.budget.LookupsSince(),
+		ReportsProgress: c.opts.HaltScope == HaltChange || c.links.followed[e.spec.Key] != nil, LookupsSince: p.budget.LookupsSince(),
 	}}
 	if c.holdsLaterWaves(e) {
 		p.job.ReportsProgress, p.job.Soak = true, c.waves[e.wave].Soak
@@ -105,6 +111,8 @@ func (c serviceController) record(p *startedPass, result service.Result, gaveUp 
 	p.entry.gaveUp = gaveUp
 	if key := p.job.Spec.Key; c.entries[key] == nil { // its spec was removed during the pass
 		c.targets[key.Target].StopManaging(key)
+	} else if news := c.links.record(p, result); len(news) > 0 {
+		c.loop.EnqueueChanged(mapSlice(news, c.loopKey)...)
 	}
 	c.stats.count(result.Events)
 	after := c.status(p.entry)

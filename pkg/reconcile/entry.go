@@ -8,6 +8,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/task"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -19,11 +20,13 @@ const keptActions = 10
 // would take megabytes, and only listeners need them.
 var noDetails = new(EventDetails)
 
-// An entry is one service. The Reconciler's lock guards all but its memory,
+// An entry is one service or Task. The Reconciler's lock guards all but its memory,
 // which belongs to the pass that is running.
 type entry struct {
 	spec   *spec.Service
 	memory *service.Memory
+	// taskMemory takes its place for a Task.
+	taskMemory *task.Memory
 	// wave is an index into the Reconciler's. readOnly says that it is among [Specs.EarlierWaves].
 	wave     int
 	readOnly bool

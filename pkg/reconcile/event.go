@@ -36,6 +36,7 @@ const (
 	EventRevisionDeregistered EventKind = status.EventRevisionDeregistered // we deregistered a revision of ours
 	EventServiceTagged        EventKind = status.EventServiceTagged        // we recorded a rollback or a failure in the service's tags
 	EventServiceEdited        EventKind = status.EventServiceEdited        // someone else deployed a change to what git owns; it has no State either
+	EventScheduleUpdated      EventKind = status.EventScheduleUpdated      // we pointed a Task's schedule at its latest revision
 	EventRolloutStarted       EventKind = status.EventRolloutStarted       // we pointed the service at a revision of the spec
 	EventRolloutSucceeded     EventKind = status.EventRolloutSucceeded     // that deployment completed
 	EventRolloutFailed        EventKind = status.EventRolloutFailed        // it failed or stalled

@@ -53,7 +53,9 @@ type Rollouts struct {
 type Specs struct {
 	// Services has each key once. One that has not changed should be the same pointer.
 	Services []*spec.Service
-	// EarlierWaves are services that another process manages, and that may hold some of these.
+	// Tasks is the same for specs of kind Task.
+	Tasks []*spec.Service
+	// EarlierWaves are services and Tasks that another process manages, and that may hold some of these.
 	// They are only read, have no status, and never count towards a halt.
 	EarlierWaves []*spec.Service
 	// SourceError describes an error that belongs to no service, if there is one. It may

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/loop"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/task"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -26,8 +27,13 @@ type Reconciler struct {
 	mu sync.Mutex
 	// targets also has one, with no client, for each name that only specs know.
 	targets map[string]*service.Target
-	entries map[spec.Key]*entry
-	sorted  []*entry
+	// taskTargets has one for each of those that has had a Task.
+	taskTargets map[string]*task.Target
+	entries     map[spec.Key]*entry
+	sorted      []*entry
+	links       taskLinks
+	// schedulesSince is when someone last asked for schedules to be read again.
+	schedulesSince time.Time
 	// specs are the last that were set, and lastWaveInUse is the last wave that has one of them.
 	specs         Specs
 	lastWaveInUse int
@@ -37,7 +43,7 @@ type Reconciler struct {
 
 // New returns a Reconciler that manages nothing yet.
 func New(opts Options) *Reconciler {
-	r := &Reconciler{opts: opts.withDefaults(), waves: opts.allWaves(), targets: map[string]*service.Target{}}
+	r := &Reconciler{opts: opts.withDefaults(), waves: opts.allWaves(), targets: map[string]*service.Target{}, taskTargets: map[string]*task.Target{}, links: newTaskLinks()}
 	r.listeners.logger = r.opts.Logger
 	r.loop = loop.New(loop.Options{
 		Targets: slices.Collect(maps.Keys(opts.Targets)), Interval: r.opts.Interval, BatchSize: BatchSize,
@@ -81,12 +87,14 @@ func (r *Reconciler) SetSpecs(specs Specs) {
 	if r.specs = specs; r.opts.Named {
 		r.specs.SourceError = ""
 	}
-	r.specs.Services, r.specs.EarlierWaves = slices.Clone(specs.Services), slices.Clone(specs.EarlierWaves)
-	if slices.Equal(before.Services, specs.Services) && slices.Equal(before.EarlierWaves, specs.EarlierWaves) && before.SourceError == r.specs.SourceError {
+	r.specs.Services, r.specs.Tasks, r.specs.EarlierWaves = slices.Clone(specs.Services), slices.Clone(specs.Tasks), slices.Clone(specs.EarlierWaves)
+	if slices.Equal(before.Services, specs.Services) && slices.Equal(before.Tasks, specs.Tasks) &&
+		slices.Equal(before.EarlierWaves, specs.EarlierWaves) && before.SourceError == r.specs.SourceError {
 		return
 	}
 
 	changed, removed := r.replaceEntries()
+	r.linkTasks(removed)
 	r.loop.SetKeys(mapSlice(r.sorted, r.loopKeyOf))
 	r.loop.EnqueueChanged(mapSlice(changed, r.loopKeyOf)...)
 	if r.run != nil {
@@ -99,13 +107,15 @@ func (r *Reconciler) SetSpecs(specs Specs) {
 func (r *Reconciler) replaceEntries() (changed []*entry, removed []spec.Key) {
 	before := r.entries
 	r.entries, r.lastWaveInUse = make(map[spec.Key]*entry, len(before)), 0
-	r.sorted = make([]*entry, 0, len(r.specs.Services)+len(r.specs.EarlierWaves))
-	for i, s := range slices.Concat(r.specs.Services, r.specs.EarlierWaves) {
+	r.sorted = make([]*entry, 0, len(r.specs.Services)+len(r.specs.Tasks)+len(r.specs.EarlierWaves))
+	for i, s := range slices.Concat(r.specs.Services, r.specs.Tasks, r.specs.EarlierWaves) {
 		if r.targets[s.Key.Target] == nil {
 			r.targets[s.Key.Target] = r.newTarget(nil)
 		}
-		e, readOnly := before[s.Key], i >= len(r.specs.Services)
-		if e == nil {
+		e, readOnly := before[s.Key], i >= len(r.specs.Services)+len(r.specs.Tasks)
+		if e == nil && s.Key.IsTask() {
+			e = &entry{taskMemory: r.newTaskMemory(s.Key)}
+		} else if e == nil {
 			e = &entry{memory: r.targets[s.Key.Target].NewMemory(s.Key)}
 		}
 		if e.spec != s || e.readOnly != readOnly {
@@ -150,7 +160,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 	r.loop.Run(ctx)
 }
 
-// Wake has Run check every service now, and read its lookups and the tags of its live revision again.
+// Wake has Run check every service now, and read its lookups, its schedules and the tags of its live revision again.
 func (r *Reconciler) Wake() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -158,16 +168,26 @@ func (r *Reconciler) Wake() {
 		target.ExpireTags()
 		target.ExpireParameters()
 	}
+	r.schedulesSince = time.Now()
 	r.loop.SweepNow()
 }
 
 // Statuses returns the status of each service that has been checked, sorted by key.
-func (r *Reconciler) Statuses() []Status {
+func (r *Reconciler) Statuses() []Status { return r.statuses(false) }
+
+// TaskStatuses is [Reconciler.Statuses] for Tasks. Plan and Apply return only those of services.
+func (r *Reconciler) TaskStatuses() []Status { return r.statuses(true) }
+
+func (r *Reconciler) statuses(ofTasks bool) []Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	statuses := make([]Status, 0, len(r.sorted))
+	size := len(r.specs.Services)
+	if ofTasks {
+		size = len(r.specs.Tasks)
+	}
+	statuses := make([]Status, 0, size)
 	for _, e := range r.sorted {
-		if e.checked() {
+		if e.checked() && e.spec.Key.IsTask() == ofTasks {
 			statuses = append(statuses, r.status(e))
 		}
 	}
@@ -179,9 +199,11 @@ func (r *Reconciler) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stats := r.stats
-	stats.Services, stats.Heartbeat = len(r.specs.Services), r.loop.Heartbeat()
+	stats.Services, stats.Tasks, stats.Heartbeat = len(r.specs.Services), len(r.specs.Tasks), r.loop.Heartbeat()
 	for _, e := range r.sorted {
-		if e.checked() {
+		if e.checked() && e.spec.Key.IsTask() {
+			stats.CheckedTasks++
+		} else if e.checked() {
 			stats.Checked++
 		}
 	}
@@ -192,6 +214,9 @@ func (r *Reconciler) beforeSweep(target string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.targets[target].StartSweep()
+	if tasks := r.taskTargets[target]; tasks != nil {
+		tasks.StartSweep()
+	}
 }
 
 func (r *Reconciler) afterSweep(target string, took time.Duration) {

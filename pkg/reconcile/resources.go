@@ -16,7 +16,7 @@ type ResourceChecker interface {
 	CheckResources(ctx context.Context, resources []Resource) []error
 }
 
-// ErrMissing is from CheckResources.
+// ErrMissing is from CheckResources and ScheduledRevisions.
 var ErrMissing = ecsapi.ErrMissing
 
 // A Resource is something in AWS without which a task cannot start. Its fields are those of [ecsapi.Resource]:

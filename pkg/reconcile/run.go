@@ -56,6 +56,8 @@ func (r *Reconciler) startRun(c command, opts ApplyOptions) *run {
 	for _, target := range r.targets {
 		target.ExpireParameters()
 	}
+	r.links.forgetPasses()
+	r.schedulesSince = time.Now()
 	return r.run
 }
 
@@ -105,6 +107,8 @@ func (r *Reconciler) applyIsDone(requeued []loop.Key) bool {
 			return false
 		case e.gaveUp:
 			return r.run.budget.IsWaitedFor(e.spec.Key)
+		case e.next != service.Soak && r.holdsTask(e.spec.Key):
+			return true
 		case e.verdict.State() != Error && (e.readOnly || e.next == service.FollowChange || e.next == service.Soak):
 			forLaterWaves = true
 			return false

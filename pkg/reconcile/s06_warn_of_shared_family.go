@@ -14,7 +14,7 @@ func (r *Reconciler) findSharedFamilies(target string) {
 	defer r.mu.Unlock()
 	first, sharesWith := map[string]*entry{}, map[*entry]string{}
 	for _, e := range r.sorted {
-		if e.spec.Key.Target != target || e.live == nil {
+		if e.spec.Key.Target != target || e.live == nil || e.spec.Key.IsTask() {
 			continue
 		}
 		if other := first[e.live.Family]; other != nil {

@@ -32,7 +32,7 @@ func States() []State {
 	return []State{Invalid, Error, Missing, Unsupported, Paused, Failed, RollingOut, InSync, Contested, Waiting, Drifted}
 }
 
-// Status is what the last pass found out about a service. Its slices and maps
+// Status is what the last pass found out about a service or a Task. Its slices and maps
 // are shared, and must not be modified. Only Changes holds values that may be
 // secret.
 type Status struct {
@@ -105,6 +105,8 @@ type Image = revision.Image
 type Stats struct {
 	// Services is how many are managed, and Checked how many of them have a Status.
 	Services, Checked int
+	// Tasks and CheckedTasks are the same for Tasks.
+	Tasks, CheckedTasks int
 
 	// Registered counts our revisions, and Gaps those that ECS rewrote in a way that
 	// normalizing does not foresee.

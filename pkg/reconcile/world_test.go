@@ -142,16 +142,19 @@ func (w *world) fetch(r *reconcile.Reconciler) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.gitDown || r != w.daemon {
-		r.SetSpecs(reconcile.Specs{Services: w.load(), Commit: "abc123", FetchedAt: time.Now()})
+		set := w.loadSet()
+		r.SetSpecs(reconcile.Specs{Services: set.Services, Tasks: set.Tasks, Commit: "abc123", FetchedAt: time.Now()})
 	}
 }
 
-func (w *world) load() []*spec.Service {
+func (w *world) load() []*spec.Service { return w.loadSet().Services }
+
+func (w *world) loadSet() *spec.Set {
 	var files []spec.File
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		files = append(files, spec.File{Name: name + ".yaml", Data: []byte(w.files[name])})
 	}
-	return w.loader.Load(files).Services
+	return w.loader.Load(files)
 }
 
 func (w *world) fresh() *reconcile.Reconciler {

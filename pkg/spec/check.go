@@ -83,6 +83,8 @@ func (s *Service) missingImage(container, message string) string {
 	switch {
 	case !strings.HasPrefix(message, "is required"):
 		return message
+	case slices.Contains(s.CIOwned, container) && s.Key.IsTask():
+		return "no revision of the family has a container of this name, so there is no image to keep; set imageFrom, or image to start it from"
 	case slices.Contains(s.CIOwned, container):
 		return "the service runs no container of this name, so there is no image to keep; set image to start it from, or give it the live container's name"
 	default:

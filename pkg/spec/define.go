@@ -36,9 +36,10 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	base.Items = slices.Insert(base.Items, 0, name)
 	r.checkTags(root.All("task", "tags"))
 	r.checkName(name)
+	s.Task = r.defineTask(root, layers)
 	r.own(s, root.Get("containers"), external)
 	if r.add(r.varProblems...); r.errors > 0 {
-		s.External, s.CIOwned = nil, nil
+		s.External, s.CIOwned, s.Task = nil, nil, nil
 		return
 	}
 	rekey(root.Get("task"))

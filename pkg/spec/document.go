@@ -18,7 +18,7 @@ const (
 	maxServiceSize = 1 << 20
 )
 
-// A document is one Service or Template as written.
+// A document is one Service, Task or Template as written.
 type document struct {
 	source
 	at         tree.Pos
@@ -62,14 +62,14 @@ func decodeDocument(file string, y *yaml.Node) *document {
 	doc.templates, doc.vars = spec.All("templates"), spec.All("vars")
 	slices.SortFunc(doc.vars, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
 	spec.DeleteFunc(func(n *tree.Node) bool { return n.Key == "templates" || n.Key == "vars" })
-	if doc.body = tree.Pack(top); doc.kind == kindService && doc.body.Size() > maxServiceSize {
+	if doc.body = tree.Pack(top); doc.kind != kindTemplate && doc.body.Size() > maxServiceSize {
 		d.errorf(spec.Pos, "task", "the definition is far over ECS's limit of 64 KiB; move variables to environmentFiles")
 		spec.DeleteFunc(func(n *tree.Node) bool { return !n.Type.Scalar() })
 		doc.body, doc.partial = tree.Pack(top), true
 	}
 
 	base := "*"
-	if doc.kind == kindService {
+	if doc.kind == kindService || doc.kind == kindTask {
 		base = cmp.Or(doc.name, base)
 	}
 	doc.problems = inDefinition(d.problems, cmp.Or(spec.Str("container", "name"), base))
@@ -110,7 +110,7 @@ func member(y *yaml.Node, key string) *yaml.Node {
 func (d *decoder) checkHead(top *tree.Node) {
 	for _, field := range []struct{ path, remedy string }{
 		{"apiVersion", "set it to " + apiVersion},
-		{"kind", "set it to Service or Template"},
+		{"kind", "set it to Service, Task or Template"},
 		{"metadata.name", "set it to the name of the ECS service, or of the template"},
 	} {
 		if top.Get(strings.Split(field.path, ".")...) == nil && !d.blames(field.path) {

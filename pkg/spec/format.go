@@ -18,6 +18,7 @@ import (
 const (
 	apiVersion   = "ecsreconciler/v1"
 	kindService  = "Service"
+	kindTask     = "Task"
 	kindTemplate = "Template"
 	ownerCI      = "ci"
 	ownerGit     = "git"
@@ -31,7 +32,7 @@ const (
 var (
 	documentType = objectType("",
 		textType("apiVersion", apiVersion),
-		textType("kind", kindService, kindTemplate),
+		textType("kind", kindService, kindTask, kindTemplate),
 		objectType("metadata", textType("name"), collectionType("labels", tree.Map, textType(""))),
 		objectType("spec",
 			textType("target"),
@@ -46,13 +47,14 @@ var (
 			taskType,
 			containerType,
 			extrasType,
+			schedulesType,
 		),
 	)
 	specType      = documentType.At("spec")
 	labelsType    = documentType.At("metadata.labels")
 	varsType      = specType.At("vars")
 	taskType      = tree.Task.With("task")
-	containerType = tree.Container.With("container", textType("imageOwner", ownerCI, ownerGit))
+	containerType = tree.Container.With("container", textType("imageOwner", ownerCI, ownerGit), imageFromType)
 	extrasType    = &tree.Type{Kind: tree.List, Name: "extraContainers", Elem: containerType, Key: tree.Root.At("containers").Key}
 	pathType      = textType("")
 	// lookupType is what a variable may be in place of text.

@@ -12,6 +12,8 @@ type Set struct {
 	// Services is sorted by key, has each key once, and includes invalid
 	// services whose identity is known.
 	Services []*Service
+	// Tasks is the same for the documents of kind Task.
+	Tasks []*Service
 	// Problems has every error and warning once, sorted by position.
 	Problems []Problem
 }
@@ -27,6 +29,8 @@ func Load(files ...File) *Set { return new(Loader).Load(files) }
 type Loader struct {
 	files []*parsedFile
 	set   *Set
+	// all are the set's services and tasks, sorted by key.
+	all []*Service
 }
 
 // Load resolves files. A service whose file and templates are unchanged since
@@ -50,13 +54,21 @@ func (l *Loader) Load(files []File) *Set {
 	for _, faults := range lib.faults {
 		set.Problems = append(set.Problems, faults...)
 	}
-	set.award(claims)
-	if len(set.Services) == 0 && !slices.ContainsFunc(set.Problems, Problem.IsError) {
+	all := set.award(claims)
+	set.checkTasks(all)
+	if len(all) == 0 && !slices.ContainsFunc(set.Problems, Problem.IsError) {
 		set.Problems = append(set.Problems, noService(files))
 	}
 	set.Problems = slices.Clone(sorted(set.Problems)) // less the room that repeats took
-	l.reuse(set)
-	l.set = set
+	l.reuse(all)
+	for _, s := range all {
+		if s.Key.IsTask() {
+			set.Tasks = append(set.Tasks, s)
+		} else {
+			set.Services = append(set.Services, s)
+		}
+	}
+	l.set, l.all = set, all
 	return set
 }
 
@@ -102,7 +114,7 @@ func (f *parsedFile) resolve(lib *library, set *Set) []claim {
 	for _, d := range f.documents {
 		set.Problems = append(set.Problems, d.problems...)
 		switch d.kind {
-		case kindService:
+		case kindService, kindTask:
 			if r := d.resolved; r == nil || r.unlinked || !lib.current(r.templates) {
 				d.resolved = resolve(d, lib)
 			}
@@ -175,8 +187,8 @@ func (s *Service) invalidated(problems []Problem) *Service {
 	return &Service{Key: s.Key, Labels: s.Labels, Mode: s.Mode, Position: s.Position, Problems: problems}
 }
 
-// award gives the set one service for each key that is claimed.
-func (set *Set) award(claims []claim) {
+// award returns one service for each key that is claimed, sorted.
+func (set *Set) award(claims []claim) (all []*Service) {
 	slices.SortStableFunc(claims, func(a, b claim) int { return a.Key.Compare(b.Key) })
 	for len(claims) > 0 {
 		count := 1
@@ -192,8 +204,9 @@ func (set *Set) award(claims []claim) {
 			winner = winner.invalidated(duplicates(rivals))
 			set.Problems = append(set.Problems, winner.Problems...)
 		}
-		set.Services, claims = append(set.Services, winner), claims[count:]
+		all, claims = append(all, winner), claims[count:]
 	}
+	return all
 }
 
 func duplicates(rivals []claim) []Problem {
@@ -211,15 +224,12 @@ func duplicates(rivals []claim) []Problem {
 
 // reuse swaps each service that came out as it was for the earlier pointer,
 // which is how callers know that they need not look at it again.
-func (l *Loader) reuse(set *Set) {
-	if l.set == nil {
-		return
-	}
+func (l *Loader) reuse(all []*Service) {
 	replaced := map[*Service]*Service{}
-	for i, s := range set.Services {
-		j, found := slices.BinarySearchFunc(l.set.Services, s.Key, func(s *Service, key Key) int { return s.Key.Compare(key) })
-		if found && l.set.Services[j] != s && reflect.DeepEqual(l.set.Services[j], s) {
-			set.Services[i], replaced[s] = l.set.Services[j], l.set.Services[j]
+	for i, s := range all {
+		j, found := slices.BinarySearchFunc(l.all, s.Key, func(s *Service, key Key) int { return s.Key.Compare(key) })
+		if found && l.all[j] != s && reflect.DeepEqual(l.all[j], s) {
+			all[i], replaced[s] = l.all[j], l.all[j]
 		}
 	}
 	for _, f := range l.files {

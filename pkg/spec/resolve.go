@@ -43,7 +43,7 @@ func resolve(doc *document, lib *library) *resolution {
 		r.unlinked = true
 	}
 	s := r.service()
-	return &resolution{service: s, name: r.key.Name, templates: r.templates(), unlinked: r.unlinked, guessed: r.doubtful}
+	return &resolution{service: s, name: r.keyName(), templates: r.templates(), unlinked: r.unlinked, guessed: r.doubtful}
 }
 
 func (r *resolver) templates() []*document { return r.scope.layers[:len(r.scope.layers)-1] }
@@ -66,17 +66,25 @@ func (r *resolver) service() *Service {
 	r.define(s, layers)
 	r.awaitLookups(s)
 	if r.key.Target != "" && r.key.Cluster != "" && r.key.Name != "" {
-		s.Key = r.key
+		s.Key = Key{r.key.Target, r.key.Cluster, r.keyName()}
 	}
 	s.Problems = sorted(r.problems)
 	return s
+}
+
+// keyName returns the name as a [Key] has it, or "" if it could not be read.
+func (r *resolver) keyName() string {
+	if r.doc.kind == kindTask && r.key.Name != "" {
+		return TaskPrefix + r.key.Name
+	}
+	return r.key.Name
 }
 
 // mayHideSettings reports whether an error may have cost the service a
 // template, a variable, a label or its target.
 func mayHideSettings(p Problem) bool {
 	path := strings.SplitN(p.Path, ".", 3)
-	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "ignoreChecks", "extraContainers"}, path[1]))
+	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "ignoreChecks", "extraContainers", "schedules"}, path[1]))
 }
 
 func setOrigin(n *tree.Node, origin int32) {

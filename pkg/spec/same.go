@@ -13,7 +13,7 @@ import (
 // Labels do not count, and an invalid service is the same as none.
 func (s *Service) SameAs(other *Service) bool {
 	samePath := func(a, b taskdef.Path) bool { return a.String() == b.String() }
-	return !s.Invalid() && !other.Invalid() && s.Key == other.Key && s.Mode == other.Mode &&
+	return !s.Invalid() && !other.Invalid() && s.Key == other.Key && s.Mode == other.Mode && s.Task.sameAs(other.Task) &&
 		slices.EqualFunc(s.External, other.External, samePath) && slices.Equal(s.IgnoredChecks, other.IgnoredChecks) &&
 		slices.Equal(s.parametersInOrder(), other.parametersInOrder()) && bytes.Equal(s.writtenJSON(), other.writtenJSON())
 }

@@ -68,8 +68,8 @@ const (
 var textTypes = []string{"string", "number", "boolean", "null"}
 
 var descriptions = map[*tree.Type]string{
-	documentType.At("kind"):          "A Service describes one ECS service. A Template is any part of a spec, written once for many.",
-	documentType.At("metadata.name"): "The name of the ECS service, or of the template.",
+	documentType.At("kind"):          "A Service describes one ECS service, and a Task the task definition of a cron job or a migration. A Template is any part of a spec, written once for many.",
+	documentType.At("metadata.name"): "The name of the ECS service, the task or the template.",
 	labelsType:                       "Matched by selectors, and exported as label_* in metrics.",
 	specType.At("target"):            "The configured account and region. The default is \"default\".",
 	specType.At("cluster"):           "The name of the ECS cluster.",
@@ -83,6 +83,8 @@ var descriptions = map[*tree.Type]string{
 	taskType:                         "Any field of RegisterTaskDefinition but containerDefinitions.",
 	containerType:                    "The base container: any field of a container definition. Its name defaults to the service's.",
 	extrasType:                       "More containers, merged by name: a list, or a string that holds a JSON array.",
+	schedulesType:                    "For a Task: the EventBridge rules ({rule, eventBus}) and Scheduler schedules ({schedule, group}) to point at its latest revision.",
+	imageFromType:                    "For a Task: run the image of a service's last completed deployment. The container defaults to this one's name.",
 	containerType.At("imageOwner"):   "With ci, the image that the service runs is kept. The default is ci for the base container and git for an extra.",
 }
 

@@ -11,7 +11,7 @@ import (
 // DefaultTarget is the target of a spec that names none.
 const DefaultTarget = "default"
 
-// A Key identifies an ECS service.
+// A Key identifies an ECS service or, if its name starts with [TaskPrefix], a Task.
 type Key struct{ Target, Cluster, Name string }
 
 func (k Key) String() string { return k.Target + "/" + k.Cluster + "/" + k.Name }
@@ -32,7 +32,7 @@ const (
 	Manual Mode = "manual"
 )
 
-// A Service is one Service document with its templates and variables resolved.
+// A Service is one Service or Task document with its templates and variables resolved.
 // It must not be modified.
 type Service struct {
 	Key    Key
@@ -55,6 +55,8 @@ type Service struct {
 	Lookups []Variable
 	// IgnoredChecks are the names in spec.ignoreChecks, sorted.
 	IgnoredChecks []string
+	// Task is nil unless the document is a valid Task.
+	Task *Task
 
 	// layers says which document each position in Definition is in.
 	layers []source

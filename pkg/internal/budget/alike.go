@@ -13,6 +13,14 @@ import (
 // AnyPath stands for a change whose paths are not known. It is like every other.
 const AnyPath = ""
 
+// Alike reports whether two changes are.
+func Alike(a, b []string) bool {
+	index := newChangeIndex()
+	index.put(spec.Key{}, withoutTimes(a))
+	like, _ := index.like(b, 1)
+	return len(like) > 0
+}
+
 // A changeIndex finds the services that have a change like another, in a time that does
 // not depend on how many services there are.
 type changeIndex struct {

@@ -41,6 +41,7 @@ var (
 	FargateSupport      = define("fargate-support")
 	SharedRepository    = define("shared-repository")
 	VariableTypo        = define("variable-typo")
+	UnmanagedService    = define("unmanaged-service")
 	ServiceReference    = define("service-reference")
 	ServiceSettings     = define("service-settings")
 )

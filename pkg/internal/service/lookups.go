@@ -40,7 +40,7 @@ func (p *pass) readLookupsBefore(ctx context.Context, a action) (decideAgain boo
 	case p.lookups == nil, !p.lookups.ReadAt.Before(p.startedAt), a.purpose == forRestore, a.purpose == forCleanup && p.lookupsTried:
 		return false, nil
 	case p.lookupsTried:
-		return false, cmp.Or(p.lookups.Err, errInternal)
+		return false, cmp.Or(p.lookups.Err, status.ErrInternal)
 	}
 	p.target.parameters.ReadSince(ctx, p.declared, p.startedAt)
 	p.lookupsTried = true

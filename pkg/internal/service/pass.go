@@ -10,6 +10,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -93,7 +94,7 @@ func (t *Target) Reconcile(ctx context.Context, job Job, batch *Batch) Result {
 		startedAt: batch.startedAt, latest: map[string]string{},
 	}
 	var d decision
-	err := recoverPanic(t.Logger, func() (err error) {
+	err := status.RecoverPanic(t.Logger, func() (err error) {
 		d, err = p.run(ctx, batch)
 		return err
 	})
@@ -104,7 +105,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 	switch {
 	case p.target.ECS == nil:
 		p.result.Compared = true
-		return decision{verdict: unknownTarget(p.Spec)}, nil
+		return decision{verdict: status.OfUnknownTarget(p.Spec)}, nil
 	case !slices.Contains(batch.names, p.Spec.Key.Name):
 		// Its spec is invalid. Memory stays as it is, or a typo in a shared template
 		// would cost a read of every revision.
@@ -159,7 +160,7 @@ func (p *pass) decideAndAct(ctx context.Context) (decision, error) {
 			return d, err
 		}
 	}
-	return decision{}, fmt.Errorf("%w: the pass was still busy after %d steps; please report it", errInternal, maxSteps)
+	return decision{}, fmt.Errorf("%w: the pass was still busy after %d steps; please report it", status.ErrInternal, maxSteps)
 }
 
 // readAndDecide supplies what the decision needs, from memory or else from ECS, until it needs nothing more.

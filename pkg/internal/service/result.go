@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -34,6 +35,8 @@ type Result struct {
 	// RecheckAt is when the verdict may change with nothing in ECS or git to show it, or zero.
 	RecheckAt time.Time
 
+	// Described is the service as ECS last described it in this pass, or nil.
+	Described *ecsapi.Service
 	// Answered says that ECS described the service.
 	Answered bool
 	// Compared says that the pass found out whether the service counts towards a halt, and
@@ -91,7 +94,7 @@ func (r Result) Interrupted() bool { return r.Verdict.IsZero() }
 // finish completes the result of a pass that ended in a decision, or an error.
 func (p *pass) finish(ctx context.Context, d decision, err error) Result {
 	r := p.result
-	r.Err, r.Answered = err, p.service != nil
+	r.Err, r.Described, r.Answered = err, p.service, p.service != nil
 	// A rollout that is already running takes the place of the retry.
 	r.RetryPending = p.retryPending() && d.verdict.State() != status.RollingOut
 	if err == nil {

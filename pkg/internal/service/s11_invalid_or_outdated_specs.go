@@ -35,10 +35,6 @@ func firstError(code status.Code, problems []spec.Problem) status.Verdict {
 	return status.Because(code, "the service is left alone until its spec is fixed: %s", problems[i])
 }
 
-func unknownTarget(s *spec.Service) status.Verdict {
-	return status.Because(status.UnknownTarget, "%s: there is no target %q; add it to the configuration's targets, or correct spec.target", s.Position, s.Key.Target)
-}
-
 // outdatedSpecs never lets old specs replace a revision that another copy of us made
 // after they were fetched.
 func outdatedSpecs(f facts) (status.Verdict, *need) {

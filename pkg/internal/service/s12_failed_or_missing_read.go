@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"go.uber.org/zap"
-
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
@@ -15,34 +13,14 @@ import (
 // S12: a failed read is not an empty one. It ends that service's pass with an error, and
 // the others go on. A service that is missing is reported, and never created.
 
-// errInternal marks an error that is a bug of ours.
-var errInternal = errors.New("internal error")
-
 var errNoLiveRevision = errors.New("ECS cannot describe the live revision")
 
 // failedPass returns the verdict on a pass that ended in an error.
 func failedPass(err error) status.Verdict {
-	code := status.CallFailed
-	switch {
-	case errors.Is(err, errNoLiveRevision):
-		code = status.LiveRevisionNotFound
-	case errors.Is(err, errInternal):
-		code = status.InternalError
-	case errors.Is(err, ecsapi.ErrDenied):
-		code = status.AccessDenied
+	if errors.Is(err, errNoLiveRevision) {
+		return status.Verdict{Code: status.LiveRevisionNotFound, Reason: err.Error()}
 	}
-	return status.Verdict{Code: code, Reason: err.Error()}
-}
-
-// recoverPanic turns a panic into an error, so that one service cannot stop the rest.
-func recoverPanic(log *zap.Logger, work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			log.Error("recovered from a panic", zap.Any("cause", cause), zap.Stack("stack"))
-			err = fmt.Errorf("%w (%v); please report it with the log", errInternal, cause)
-		}
-	}()
-	return work()
+	return status.OfError(err)
 }
 
 // withoutLiveRevision returns the verdict on a service that [history.AsLive] rejects.

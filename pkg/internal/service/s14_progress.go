@@ -1,8 +1,6 @@
 package service
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
@@ -145,25 +143,7 @@ func (f facts) driftOf(r *revision.Compared) []string {
 	if r == nil {
 		return unknownChange
 	}
-	paths := status.Paths(r.Drift)
-	for i, path := range paths {
-		paths[i] = withoutBaseName(path, r.Images[0].Container)
-	}
-	return paths
-}
-
-// withoutBaseName puts "*" for the name of the base container, which differs from service to service.
-func withoutBaseName(path, base string) string {
-	keys := strings.Split(path, ".")
-	if keys[0] != "containers" {
-		return path
-	}
-	for i, key := range keys {
-		if key == base && (i == 1 || i == 3 && slices.Contains([]string{"dependsOn", "volumesFrom"}, keys[2])) {
-			keys[i] = "*"
-		}
-	}
-	return strings.Join(keys, ".")
+	return r.DriftPaths()
 }
 
 // rolloutPaths returns what a rollout would change. One that retries a failure may have no drift to go by.

@@ -112,7 +112,7 @@ func (t *Target) Describe(ctx context.Context, jobs []Job) *Batch {
 		}
 	}
 	if len(b.names) > 0 {
-		b.err = recoverPanic(t.Logger, func() (err error) {
+		b.err = status.RecoverPanic(t.Logger, func() (err error) {
 			t.parameters.Refresh(ctx, specs, lookupsSince) // first, so that a slow SSM does not age the descriptions
 			b.services, err = t.ECS.Services(ctx, jobs[0].Spec.Key.Cluster, b.names)
 			return err

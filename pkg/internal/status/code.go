@@ -10,6 +10,8 @@ const (
 	InvalidTaskDefinition   Code = "InvalidTaskDefinition"
 	IncompatibleWithService Code = "IncompatibleWithService"
 	MissingReference        Code = "MissingReference"
+	FamilyInUse             Code = "FamilyInUse"
+	ImageSourceNotFound     Code = "ImageSourceNotFound"
 
 	CallFailed           Code = "CallFailed"
 	AccessDenied         Code = "AccessDenied"
@@ -17,8 +19,10 @@ const (
 	NoDeployment         Code = "NoDeployment"
 	InternalError        Code = "InternalError"
 
-	ServiceNotFound Code = "ServiceNotFound"
-	ServiceDeleted  Code = "ServiceDeleted"
+	ServiceNotFound  Code = "ServiceNotFound"
+	ServiceDeleted   Code = "ServiceDeleted"
+	ScheduleNotFound Code = "ScheduleNotFound"
+	ScheduleMismatch Code = "ScheduleMismatch"
 
 	UnsupportedController Code = "UnsupportedController"
 
@@ -45,6 +49,7 @@ const (
 	OutdatedSpecs        Code = "OutdatedSpecs"
 	WaitingForRollback   Code = "WaitingForRollback"
 	WaitingForDeployment Code = "WaitingForDeployment"
+	WaitingForService    Code = "WaitingForService"
 	HeldByHalt           Code = "HeldByHalt"
 	HeldByWave           Code = "HeldByWave"
 	HeldByWindow         Code = "HeldByWindow"
@@ -60,16 +65,16 @@ const (
 )
 
 var stateOf = byCode(map[State][]Code{
-	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService, MissingReference},
+	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService, MissingReference, FamilyInUse, ImageSourceNotFound},
 	Error:       {CallFailed, AccessDenied, LiveRevisionNotFound, NoDeployment, InternalError},
-	Missing:     {ServiceNotFound, ServiceDeleted},
+	Missing:     {ServiceNotFound, ServiceDeleted, ScheduleNotFound, ScheduleMismatch},
 	Unsupported: {UnsupportedController},
 	Paused:      {PausedByTag},
 	Failed:      {RolloutFailed, RolloutStalled, RollingBack, RolledBack, FailedBefore, RequestRefused, RestoreRefused},
 	RollingOut:  {RolloutInProgress, DeploymentNotListed},
 	InSync:      {MatchesSpec},
 	Contested:   {ManualRollback, RepairLimitReached, TagConflict},
-	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByWave, HeldByWindow, HeldUntilCompared, HeldByLimit, HeldUntilLast},
+	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByWave, HeldByWindow, HeldUntilCompared, HeldByLimit, HeldUntilLast, WaitingForService},
 	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ManualMode, ChangePending},
 })
 

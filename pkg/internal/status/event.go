@@ -47,6 +47,7 @@ const (
 	EventRevisionDeregistered EventKind = "revision.deregistered"
 	EventServiceTagged        EventKind = "service.tagged"
 	EventServiceEdited        EventKind = "service.edited"
+	EventScheduleUpdated      EventKind = "schedule.updated"
 	EventRolloutStarted       EventKind = "rollout.started"
 	EventRolloutSucceeded     EventKind = "rollout.succeeded"
 	EventRolloutFailed        EventKind = "rollout.failed"

@@ -1,0 +1,39 @@
+package targets
+
+import (
+	"context"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsevents"
+	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsscheduler"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+)
+
+// Schedules are one target's EventBridge rules and Scheduler schedules.
+type Schedules struct {
+	rules     *awsevents.Client
+	scheduler *awsscheduler.Client
+}
+
+// NewSchedules returns those of an ECS client's account and region. It makes no call.
+func NewSchedules(client *awsecs.Client, apiShare float64) Schedules {
+	return Schedules{awsevents.New(client.Session(), apiShare), awsscheduler.New(client.Session(), apiShare)}
+}
+
+func (c Schedules) of(s spec.Schedule) reconcile.ScheduleClient {
+	if s.Kind == spec.EventBridgeRule {
+		return c.rules
+	}
+	return c.scheduler
+}
+
+// ScheduledRevisions is that of [reconcile.ScheduleClient].
+func (c Schedules) ScheduledRevisions(ctx context.Context, s spec.Schedule) ([]string, error) {
+	return c.of(s).ScheduledRevisions(ctx, s)
+}
+
+// RetargetSchedule is that of [reconcile.ScheduleClient].
+func (c Schedules) RetargetSchedule(ctx context.Context, s spec.Schedule, from, to string) error {
+	return c.of(s).RetargetSchedule(ctx, s, from, to)
+}
