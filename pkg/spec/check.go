@@ -39,7 +39,7 @@ func (s *Service) CheckOffline() []Problem {
 	}
 	others, unknown := s.ownedByOthers(), s.unknownFields()
 	others.paths = append(others.paths, unknown...)
-	return s.explainObjections(desired, slices.DeleteFunc(taskdef.Validate(desired), func(p taskdef.Problem) bool {
+	problems := s.explainObjections(desired, slices.DeleteFunc(taskdef.Validate(desired), func(p taskdef.Problem) bool {
 		switch {
 		case len(unknown) > 0 && quotesPlaceholder(p):
 			return true
@@ -51,6 +51,7 @@ func (s *Service) CheckOffline() []Problem {
 			return others.cover(p.Path) || others.mayMeet(p.Path)
 		}
 	}))
+	return append(problems, s.creationWarnings()...)
 }
 
 // explainObjections places objections, and adds what we see wrong ourselves.

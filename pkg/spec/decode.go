@@ -53,6 +53,8 @@ func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 		return d.list(t, y)
 	case t == extrasType && y.Kind == yaml.ScalarNode:
 		return d.jsonList(t, y)
+	case t.Document:
+		return d.document(t, y)
 	case t == varsType.Elem && y.Kind == yaml.MappingNode:
 		return d.lookup(y)
 	case t.Scalar():
@@ -136,7 +138,10 @@ const punctuationRemedy = `write "name: value", with a space after the colon and
 
 // fieldRemedy tells a field in the wrong place from a misspelt one.
 func fieldRemedy(t *tree.Type, name string) string {
-	if t == documentType || t == specType || t == taskType || t == containerType {
+	if t == serviceType && slices.ContainsFunc(tree.NotSettings, func(other string) bool { return strings.EqualFold(other, name) }) {
+		return "a service's name, cluster and task definition come from the rest of the spec, and its tags are left alone; remove it"
+	}
+	if t == documentType || t == specType || t == serviceType || t == taskType || t == containerType {
 		switch {
 		case strings.EqualFold(name, "containerDefinitions"), strings.EqualFold(name, "containers"):
 			return "put the first container under spec.container, and the others under spec.extraContainers"
@@ -144,6 +149,12 @@ func fieldRemedy(t *tree.Type, name string) string {
 			return "it belongs directly under spec"
 		case taskType.Child(name) != nil:
 			return "it belongs under spec.task"
+		case serviceType.Child(name) != nil:
+			return "it belongs under spec.service"
+		case t == serviceType && tree.Service.At("deploymentConfiguration").Child(name) != nil:
+			return "it belongs under spec.service.deploymentConfiguration"
+		case (t == serviceType || t == specType) && tree.Service.At("networkConfiguration.awsvpcConfiguration").Child(name) != nil:
+			return "it belongs under spec.service.networkConfiguration.awsvpcConfiguration"
 		case containerType.Child(name) != nil && t != documentType:
 			return "it belongs under spec.container"
 		}

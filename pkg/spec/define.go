@@ -20,15 +20,16 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	root.Ensure("task")
 	root.Ensure("containers").Items = []*tree.Node{base}
 
+	settings := newSettings()
 	var external []*tree.Node
 	for _, layer := range layers {
 		spec := layer.Get("spec")
 		if paths := spec.Get("remove"); r.expandAt("spec.remove", paths) {
 			for _, path := range paths.Items {
-				r.remove(root, path)
+				r.remove(root, settings, path)
 			}
 		}
-		r.apply(root, spec)
+		r.apply(root, settings, spec)
 		if paths := spec.Get("externalFields"); r.expandAt("spec.externalFields", paths) {
 			external = append(external, paths.Items...)
 		}
@@ -38,8 +39,10 @@ func (r *resolver) define(s *Service, layers []*tree.Node) {
 	r.checkName(name)
 	s.Task = r.defineTask(root, layers)
 	r.own(s, root.Get("containers"), external)
+	r.defineSettings(s, settings.Get("service"), layers)
 	if r.add(r.varProblems...); r.errors > 0 {
 		s.External, s.CIOwned, s.Task = nil, nil, nil
+		s.Settings, s.ServiceMode, s.Create = taskdef.Settings{}, "", false
 		return
 	}
 	rekey(root.Get("task"))
@@ -57,12 +60,15 @@ func rekey(n *tree.Node) {
 	n.Rekey()
 }
 
-// apply merges one layer's spec into root.
-func (r *resolver) apply(root, spec *tree.Node) {
+// apply merges one layer's spec into root and settings.
+func (r *resolver) apply(root, settings, spec *tree.Node) {
 	r.lookupsAllowed = true
 	defer func() { r.lookupsAllowed = false }()
 	if task := spec.Get("task"); r.expandAt("task", task) {
 		merge(root.Get("task"), task)
+	}
+	if service := spec.Get("service"); r.expandAt("service", service) {
+		merge(settings.Get("service"), service)
 	}
 	containers := root.Get("containers")
 	base := containers.Items[0]
@@ -111,8 +117,8 @@ func (r *resolver) checkTags(tags []*tree.Node) {
 }
 
 // remove takes the fields at a path from what the earlier layers gave.
-func (r *resolver) remove(root, written *tree.Node) {
-	path, _ := tree.ParsePath(written.Text) // coerce has accepted it
+func (r *resolver) remove(root, settings, written *tree.Node) {
+	path, _ := tree.ParseAnyPath(written.Text) // coerce has accepted it
 	if len(path) == 1 {
 		path = append(path, "*")
 	}
@@ -126,6 +132,9 @@ func (r *resolver) remove(root, written *tree.Node) {
 	case path[0] == "containers" && len(path) == 3 && path[2] == "name":
 		r.errorf(written.Pos, "spec.remove", "a container cannot lose its name; remove the whole container instead")
 		return
+	}
+	if path[0] == "service" {
+		root = settings
 	}
 	removed := root.Remove(path)
 	if whole && path.Covers("containers", base.Key) { // a pattern spares the base

@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -41,13 +42,16 @@ var (
 			collectionType("labels", tree.Map, textType("")),
 			collectionType("templates", tree.List, textType("")),
 			collectionType("vars", tree.Map, textType("")),
-			collectionType("remove", tree.List, pathType),
+			collectionType("remove", tree.List, removePathType),
 			collectionType("externalFields", tree.List, pathType),
 			collectionType("ignoreChecks", tree.List, textType("")),
 			taskType,
 			containerType,
 			extrasType,
 			schedulesType,
+			serviceType,
+			textType("serviceMode", string(Enforce), string(Observe)),
+			&tree.Type{Kind: tree.Bool, Name: "create"},
 		),
 	)
 	specType      = documentType.At("spec")
@@ -56,7 +60,10 @@ var (
 	taskType      = tree.Task.With("task")
 	containerType = tree.Container.With("container", textType("imageOwner", ownerCI, ownerGit), imageFromType)
 	extrasType    = &tree.Type{Kind: tree.List, Name: "extraContainers", Elem: containerType, Key: tree.Root.At("containers").Key}
+	serviceType   = tree.Service.With("service")
 	pathType      = textType("")
+	// removePathType may also be the path of a setting.
+	removePathType = textType("")
 	// lookupType is what a variable may be in place of text.
 	lookupType = objectType("", textType("ssm"))
 )
@@ -79,7 +86,7 @@ var (
 
 	// ownEnums are checked on loading. The API's are among ECS's rules, which
 	// yield to what the live revision does.
-	ownEnums = []*tree.Type{documentType.At("apiVersion"), documentType.At("kind"), specType.At("mode"), containerType.At("imageOwner")}
+	ownEnums = []*tree.Type{documentType.At("apiVersion"), documentType.At("kind"), specType.At("mode"), specType.At("serviceMode"), containerType.At("imageOwner")}
 
 	// valueRequired are the maps in which "NAME:" is more likely an unfinished
 	// line than an export's null, and dropping it could break a task.
@@ -172,9 +179,23 @@ func coerce(t *tree.Type, text string) (string, error) {
 			return "", errors.New("is neither true nor false; write one of them")
 		}
 		return strconv.FormatBool(slices.Contains(trueWords, word)), nil
-	case t == pathType:
-		if _, err := tree.ParsePath(text); err != nil {
+	case t.Kind == tree.Float:
+		number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return "", errors.New("is not a number; write it like 12.5, with no unit")
+		}
+		return strconv.FormatFloat(number, 'f', -1, 64), nil
+	case t.Document:
+		text, err := tree.CanonicalJSON([]byte(text))
+		if err != nil {
+			return "", errors.New("is not JSON; write it as a map")
+		}
+		return text, nil
+	case t == pathType || t == removePathType:
+		if path, err := tree.ParseAnyPath(text); err != nil {
 			return "", fmt.Errorf("%.200q is not a path: %w", text, err)
+		} else if t == pathType && path[0] == "service" {
+			return "", errors.New("a setting is owned only if it is declared; leave it out of spec.service, or list it in spec.remove")
 		}
 	case slices.Contains(ownEnums, t) && !slices.Contains(t.Enum, text):
 		return "", fmt.Errorf("unknown value %.80q; %s", text, yamldoc.Suggest(text, t.Enum))

@@ -30,8 +30,9 @@ const maxParameterName = 2048
 // unresolved is what a service with lookups keeps until they have values.
 type unresolved struct {
 	layers []*document
-	// draft is the definition, with placeholders.
-	draft taskdef.Definition
+	// draft is the definition, and it and settings have placeholders.
+	draft    taskdef.Definition
+	settings taskdef.Settings
 }
 
 // Resolve returns the service that s is with the values of its Lookups, or s if it has none.
@@ -93,8 +94,8 @@ func (r *resolver) awaitLookups(s *Service) {
 		}
 	}
 	if len(s.Lookups) > 0 {
-		s.unresolved = &unresolved{r.scope.layers, s.Definition}
-		s.Definition = taskdef.Definition{}
+		s.unresolved = &unresolved{r.scope.layers, s.Definition, s.Settings}
+		s.Definition, s.Settings = taskdef.Definition{}, taskdef.Settings{}
 	}
 }
 

@@ -17,7 +17,7 @@ func merge(base, over *tree.Node) {
 	case t.Scalar():
 		*base = *over
 	case t.Kind == tree.List && t.Key == nil:
-		if len(over.Items) > 0 { // an export's [] must not wipe a template's command
+		if len(over.Items) > 0 || t.EmptyCounts { // an export's [] must not wipe a template's command
 			*base = *over
 		}
 	default:

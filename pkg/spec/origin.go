@@ -18,7 +18,7 @@ type Origin struct {
 }
 
 // Explain returns the origin of each value in s.Definition: the task's, then
-// each container's.
+// each container's. Those of s.Settings follow.
 func (s *Service) Explain() []Origin {
 	var origins []Origin
 	var visit func(path string, n *tree.Node)
@@ -26,7 +26,7 @@ func (s *Service) Explain() []Origin {
 		value := n.Text
 		switch t := n.Type; {
 		case t.Scalar():
-		case t.Kind == tree.List && t.Key == nil && len(n.Items) > 0, t.Marker && len(n.Items) == 0:
+		case t.Kind == tree.List && t.Key == nil && (len(n.Items) > 0 || t.EmptyCounts), t.Marker && len(n.Items) == 0:
 			value = string(n.AppendJSON(nil))
 		default:
 			for _, c := range n.Items {
@@ -36,10 +36,17 @@ func (s *Service) Explain() []Origin {
 		}
 		origins = append(origins, Origin{path, value, s.position(n), s.layers[n.Pos.Origin].template})
 	}
-	for _, part := range tree.Unpack(tree.Packed(s.Definition), tree.Root).Items {
+	for _, part := range s.parts().Items {
 		visit(part.Key, part)
 	}
 	return origins
+}
+
+// parts returns a node in which every path can be followed. It is only to be read.
+func (s *Service) parts() *tree.Node {
+	root := tree.Unpack(tree.Packed(s.Definition), tree.Root)
+	root.Items = append(root.Items, tree.Unpack(tree.Packed(s.Settings), tree.Service))
+	return root
 }
 
 // A Variable is an entry of vars.
@@ -59,7 +66,7 @@ func (v *variable) describe(layers []source) Variable {
 // VariablesAt returns the variables that went into the value at a path of s.Definition or
 // below it, and those that they use in turn.
 func (s *Service) VariablesAt(path string) []Variable {
-	n, rest := nearest(tree.Unpack(tree.Packed(s.Definition), tree.Root), path)
+	n, rest := nearest(s.parts(), path)
 	if rest != "" {
 		return nil
 	}

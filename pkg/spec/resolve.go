@@ -84,7 +84,7 @@ func (r *resolver) keyName() string {
 // template, a variable, a label or its target.
 func mayHideSettings(p Problem) bool {
 	path := strings.SplitN(p.Path, ".", 3)
-	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "remove", "externalFields", "ignoreChecks", "extraContainers", "schedules"}, path[1]))
+	return p.IsError() && path[0] == "spec" && (len(path) == 1 || !slices.Contains([]string{"mode", "serviceMode", "create", "service", "remove", "externalFields", "ignoreChecks", "extraContainers", "schedules"}, path[1]))
 }
 
 func setOrigin(n *tree.Node, origin int32) {

@@ -18,7 +18,8 @@ func Schema() []byte {
 	root := schemaOf(documentType, "#")
 	root.Draft, root.Title = "http://json-schema.org/draft-07/schema#", "ecsreconciler spec"
 	root.Definitions = map[string]*schema{
-		"container": objectSchema(containerType, containerRef),
+		"container":   objectSchema(containerType, containerRef),
+		"settingPath": {Type: textTypes, Pattern: "^" + fieldsPattern(tree.ServiceRoot) + "$"},
 		"path": {
 			Type:         textTypes,
 			Pattern:      "^" + fieldsPattern(tree.Root) + "$|" + variablePattern,
@@ -85,6 +86,9 @@ var descriptions = map[*tree.Type]string{
 	extrasType:                       "More containers, merged by name: a list, or a string that holds a JSON array.",
 	schedulesType:                    "For a Task: the EventBridge rules ({rule, eventBus}) and Scheduler schedules ({schedule, group}) to point at its latest revision.",
 	imageFromType:                    "For a Task: run the image of a service's last completed deployment. The container defaults to this one's name.",
+	serviceType:                      "Settings of the service: any field of CreateService but the names, the task definition, tags and the token. Only what is declared is owned.",
+	specType.At("serviceMode"):       "observe only reports the drift of spec.service. The default is the mode.",
+	specType.At("create"):            "With true, a service that has never existed is created.",
 	containerType.At("imageOwner"):   "With ci, the image that the service runs is kept. The default is ci for the base container and git for an extra.",
 }
 
@@ -96,6 +100,10 @@ func schemaOf(t *tree.Type, ref string) *schema {
 		s = &schema{Ref: containerRef}
 	case t == pathType:
 		s = &schema{Ref: "#/definitions/path"}
+	case t == removePathType:
+		s = &schema{AnyOf: []*schema{{Ref: "#/definitions/path"}, {Ref: "#/definitions/settingPath"}}}
+	case t.Document:
+		s = &schema{}
 	case t == specType.At("ignoreChecks.*"):
 		s = &schema{Enum: checks.All}
 	case t.Scalar():
@@ -122,6 +130,8 @@ func scalarSchema(t *tree.Type) *schema {
 	switch {
 	case t.Kind == tree.Int:
 		return &schema{Type: []string{"integer", "string", "null"}, Pattern: wholeNumber.String() + variable, Minimum: math.MinInt32, Maximum: math.MaxInt32}
+	case t.Kind == tree.Float:
+		return &schema{Type: []string{"number", "string", "null"}, Pattern: `^ *[-+]?[0-9.]+ *$` + variable}
 	case t.Kind == tree.Bool:
 		words := inAnyCase(strings.Join(slices.Concat(trueWords, falseWords), "|"))
 		return &schema{Type: []string{"boolean", "string", "null"}, Pattern: "^(" + words + ")$" + variable}

@@ -43,6 +43,11 @@ type Service struct {
 	// Definition has the base container first. It lacks a family and CI's
 	// images where the spec does. It is empty if the service is invalid, or has Lookups.
 	Definition taskdef.Definition
+	// Settings are those of spec.service, and empty whenever Definition is. ServiceMode is for them.
+	Settings    taskdef.Settings
+	ServiceMode Mode
+	// Create says that the service is created if it has never existed.
+	Create bool
 	// External is every field that git does not own: spec.externalFields, and
 	// the images of CIOwned.
 	External []taskdef.Path

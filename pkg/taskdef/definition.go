@@ -1,5 +1,5 @@
 // Package taskdef says what an ECS task definition means: it normalizes, diffs,
-// hashes and validates definitions. It does no I/O, and its values are
+// hashes and validates definitions, and compares the [Settings] of a service. It does no I/O, and its values are
 // immutable and safe to share.
 //
 // A [Definition] is what someone wrote or ECS stored. Its [Canonical] form is

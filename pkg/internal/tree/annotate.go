@@ -10,7 +10,8 @@ import (
 
 // unions lists the members of the SDK's unions, which reflection cannot find.
 var unions = map[reflect.Type]map[string]reflect.Type{
-	reflect.TypeFor[types.SharingStrategy](): {"nvidiaMps": reflect.TypeFor[types.SharingStrategyMemberNvidiaMps]()},
+	reflect.TypeFor[types.SharingStrategy]():                      {"nvidiaMps": reflect.TypeFor[types.SharingStrategyMemberNvidiaMps]()},
+	reflect.TypeFor[types.ServiceConnectContainerConfiguration](): {"logLevel": reflect.TypeFor[types.ServiceConnectContainerConfigurationMemberLogLevel]()},
 }
 
 // annotate adds what the SDK's types do not say.

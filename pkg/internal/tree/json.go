@@ -19,7 +19,7 @@ func (n *Node) AppendJSON(b []byte) []byte {
 		}
 		b = append(b, `"containerDefinitions":`...)
 		return append(appendJoined(b, "[]", n.All("containers"), (*Node).AppendJSON), '}')
-	case t.Kind == String:
+	case t.Kind == String && !t.Document:
 		return appendString(b, n.Text)
 	case t.Scalar():
 		return append(b, n.Text...)

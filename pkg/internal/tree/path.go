@@ -19,6 +19,14 @@ var portKeyPattern = regexp.MustCompile(`^\d+(-\d+)?/(tcp|udp)(#\d+)?$`)
 // ParsePath reads a path, and refuses one that no definition can have.
 func ParsePath(text string) (Path, error) { return parsePath(Root, text) }
 
+// ParseAnyPath is ParsePath that also takes the path of a service's setting.
+func ParseAnyPath(text string) (Path, error) {
+	if first, _, _ := strings.Cut(text, "."); ServiceRoot.Child(first) != nil {
+		return parsePath(ServiceRoot, text)
+	}
+	return ParsePath(text)
+}
+
 func parsePath(t *Type, text string) (Path, error) {
 	key, rest, more := cutKey(t, text)
 	child := t.Child(key)

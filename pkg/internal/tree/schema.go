@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/document"
 )
 
 // Kind is the shape of a value.
@@ -16,6 +17,7 @@ const (
 	String Kind = iota
 	Int
 	Bool
+	Float
 	Object
 	Map
 	List
@@ -46,6 +48,10 @@ type Type struct {
 	Ordered bool
 	// Marker says that an Object has meaning even when it is empty.
 	Marker bool
+	// EmptyCounts says that an empty List is a value, and not the lack of one.
+	EmptyCounts bool
+	// Document says that a String holds JSON, which the API takes in any shape.
+	Document bool
 
 	sdkIndex int // the field's index in the SDK's struct
 	ordinal  int // its index in the parent's Fields
@@ -147,6 +153,8 @@ func typeOf(rt reflect.Type) *Type {
 		return &Type{Kind: Int}
 	case reflect.Bool:
 		return &Type{Kind: Bool}
+	case reflect.Float64:
+		return &Type{Kind: Float}
 	case reflect.Slice:
 		return &Type{Kind: List, Elem: typeOf(rt.Elem())}
 	case reflect.Map:
@@ -154,6 +162,9 @@ func typeOf(rt reflect.Type) *Type {
 	case reflect.Struct:
 		return objectOf(rt)
 	case reflect.Interface:
+		if rt == reflect.TypeFor[document.Interface]() {
+			return &Type{Kind: String, Document: true}
+		}
 		return unionOf(rt)
 	default:
 		panic("tree: no rule for the ECS SDK's type " + rt.String())

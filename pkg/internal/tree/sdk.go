@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/document"
 )
 
 // FromInput returns the tree of a request.
@@ -46,15 +48,19 @@ func fromSDK(t *Type, v reflect.Value) *Node {
 	v = reflect.Indirect(v)
 	n := &Node{Type: t}
 	switch {
+	case t.Document:
+		n.Text = documentText(v)
 	case t.Kind == String:
 		n.Text = v.String()
+	case t.Kind == Float:
+		n.Text = strconv.FormatFloat(v.Float(), 'f', -1, 64)
 	case t.Kind == Int:
 		n.Text = strconv.FormatInt(v.Int(), 10)
 	case t.Kind == Bool:
 		n.Text = strconv.FormatBool(v.Bool())
 	case v.Kind() == reflect.Interface:
 		for name, member := range unions[v.Type()] {
-			if held := reflect.Indirect(v.Elem()); held.Type() == member {
+			if held := reflect.Indirect(v.Elem()); held.IsValid() && held.Type() == member {
 				n.add(name, fromSDK(t.Child(name), held.Field(0).Addr()))
 			}
 		}
@@ -76,6 +82,24 @@ func fromSDK(t *Type, v reflect.Value) *Node {
 		n.Rekey()
 	}
 	return n
+}
+
+// documentText returns "" for a document that is no JSON.
+func documentText(v reflect.Value) string {
+	doc, _ := reflect.TypeAssert[document.Interface](v)
+	data, _ := doc.MarshalSmithyDocument()
+	text, _ := CanonicalJSON(data)
+	return text
+}
+
+// CanonicalJSON returns JSON on one line, with its keys sorted.
+func CanonicalJSON(data []byte) (string, error) {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return "", err
+	}
+	data, err := json.Marshal(value)
+	return string(data), err
 }
 
 // addPairs reads a list of names and values as ECS does: an entry with no value
@@ -114,8 +138,15 @@ func (n *Node) toSDK(v reflect.Value) {
 		v = v.Elem()
 	}
 	switch t := n.Type; {
+	case t.Document:
+		var value any
+		_ = json.Unmarshal([]byte(n.Text), &value) // such nodes hold nothing but JSON
+		v.Set(reflect.ValueOf(document.NewLazyDocument(value)))
 	case t.Kind == String:
 		v.SetString(n.Text)
+	case t.Kind == Float:
+		number, _ := strconv.ParseFloat(n.Text, 64) // nor do these hold anything but a number
+		v.SetFloat(number)
 	case t.Kind == Int:
 		v.SetInt(int64(n.Int()))
 	case t.Kind == Bool:
