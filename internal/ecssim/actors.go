@@ -195,6 +195,16 @@ func (s *Sim) SetServiceStatus(caller, cluster, service, status string) error {
 	})
 }
 
+// ForgetService deletes a service and all trace of it, as ECS does some time after one has turned INACTIVE.
+func (s *Sim) ForgetService(cluster, service string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if svc, err := s.findService(cluster, service, time.Now()); err == nil {
+		svc.status = inactive
+		delete(svc.cluster.byName, svc.spec.Name)
+	}
+}
+
 // TagService adds tags to a service, or changes their values.
 func (s *Sim) TagService(caller, cluster, service string, tags map[string]string) error {
 	return s.retagDirect(caller, "TagResource", s.serviceARN(cluster, service), tags, nil)

@@ -155,13 +155,13 @@ func (s *Sim) createCluster(_ *Call, in struct{ ClusterName string }) (any, erro
 }
 
 type createServiceInput struct {
-	Cluster, ServiceName, TaskDefinition string
-	DesiredCount                         int
-	DeploymentController                 controllerJSON
-	DeploymentConfiguration              configurationJSON
-	ServiceConnectConfiguration          connectJSON
-	LoadBalancers                        []LoadBalancer
-	Tags                                 []tag
+	Cluster, ServiceName, TaskDefinition, ClientToken string
+	DesiredCount                                      int
+	DeploymentController                              controllerJSON
+	DeploymentConfiguration                           configurationJSON
+	ServiceConnectConfiguration                       connectJSON
+	LoadBalancers                                     []LoadBalancer
+	Tags                                              []tag
 }
 
 func (in *createServiceInput) spec() (ServiceSpec, error) {
@@ -187,10 +187,16 @@ func (s *Sim) createService(c *Call, in createServiceInput) (any, error) {
 	if err := cmp.Or(specErr, clusterErr, revisionErr); err != nil {
 		return nil, err
 	}
+	if old := cluster.byName[in.ServiceName]; old != nil && old.status == active && in.ClientToken != "" && old.clientToken == in.ClientToken {
+		old.advance(c.Time)
+		return object{"service": old.render(&old.state, true)}, nil
+	}
+	spec.Settings = c.Body
 	svc, err := s.addService(c.Caller, cluster, spec, r, c.Time)
 	if err != nil {
 		return nil, err
 	}
+	svc.clientToken = in.ClientToken
 	c.Resource, c.Deployment = r.ARN, svc.latest.ID
 	return object{"service": svc.render(&svc.state, true)}, nil
 }
@@ -199,7 +205,6 @@ type updateServiceInput struct {
 	Cluster, Service, TaskDefinition string
 	ForceNewDeployment               bool
 	DesiredCount                     *uint16
-	DeploymentConfiguration          configurationJSON
 }
 
 func (s *Sim) updateService(c *Call, in updateServiceInput) (any, error) {
@@ -207,8 +212,15 @@ func (s *Sim) updateService(c *Call, in updateServiceInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	sent, err := settingsIn(c.Body)
 	r := svc.entries[0].revision
-	if in.TaskDefinition != "" {
+	switch {
+	case err != nil:
+	case in.TaskDefinition != "" && sent != nil: // the new settings decide what it must have
+		if r, err = s.findRevision(in.TaskDefinition); err == nil {
+			err = s.checkActive(r, c.Time)
+		}
+	case in.TaskDefinition != "":
 		r, err = s.findDeployable(svc, in.TaskDefinition, c.Time)
 	}
 	deploys := in.TaskDefinition != "" || in.ForceNewDeployment
@@ -218,14 +230,20 @@ func (s *Sim) updateService(c *Call, in updateServiceInput) (any, error) {
 	if err := cmp.Or(svc.checkUpdatable(), err); err != nil {
 		return nil, err
 	}
-	if b := in.DeploymentConfiguration.Breaker; b != nil {
-		svc.spec.Breaker, svc.spec.Rollback = b.Enable, b.Rollback
+	force := in.ForceNewDeployment
+	if sent != nil {
+		differs, err := svc.changeSettings(sent, r, force)
+		if err != nil {
+			return nil, err
+		}
+		deploys, force = deploys || differs, force || differs
+		defer svc.remember(c.Time)
 	}
 	if in.DesiredCount != nil {
 		svc.scale(int(*in.DesiredCount), c.Time)
 	}
 	if deploys {
-		s.update(c, svc, r, in.ForceNewDeployment)
+		s.update(c, svc, r, force)
 	}
 	return object{"service": svc.render(&svc.state, false)}, nil
 }
@@ -250,7 +268,7 @@ func (s *Sim) describeServices(c *Call, in describeServicesInput) (any, error) {
 	if err := cmp.Or(checkBatch("services", in.Services, maxDescribedServices), err); err != nil {
 		return nil, err
 	}
-	found, failures := []*serviceJSON{}, []object{}
+	found, failures := []any{}, []object{}
 	for _, ref := range in.Services {
 		svc, err := s.findService(cluster.name, ref, c.Time)
 		switch {

@@ -80,8 +80,8 @@ type connectPortJSON struct {
 	PortName string `json:"portName"`
 }
 
-// render shows the service as it was in state st.
-func (svc *service) render(st *state, withTags bool) *serviceJSON {
+// renderStruct is all of a service that has no settings stored.
+func (svc *service) renderStruct(st *state, withTags bool) *serviceJSON {
 	spec := &svc.spec
 	out := &serviceJSON{
 		ServiceArn: svc.arn, ServiceName: spec.Name, ClusterArn: svc.cluster.arn, CreatedAt: svc.opts.onWire(svc.createdAt),

@@ -40,6 +40,7 @@ type Deployment struct {
 	Previous     string // ARN of the revision that was PRIMARY just before; empty for the first
 	PreviousID   string // and the id of its deployment
 	RolledBackTo string // ARN of the revision that a rollback made PRIMARY again
+	Settings     string // those of the service as it began, in JSON; empty until a request has had some
 	Caller       string
 	Healthy      bool
 	Outcome      Outcome
@@ -53,6 +54,7 @@ type deployment struct {
 	revision *revision
 	service  *service
 	timing   Timing
+	settings object // those of the service when it began
 	history  historyItem
 }
 
@@ -104,10 +106,13 @@ func (s *Sim) deploy(caller string, svc *service, r *revision, now time.Time) {
 
 func (s *Sim) newDeployment(caller string, svc *service, r *revision, now time.Time) *deployment {
 	number := svc.newNumber()
-	d := &deployment{revision: r, service: svc, timing: svc.timing(), Deployment: Deployment{
+	d := &deployment{revision: r, service: svc, timing: svc.timing(), settings: svc.settings, Deployment: Deployment{
 		ID: "ecs-svc/" + number, Revision: r.ARN, Caller: caller, Outcome: InProgress,
-		Healthy: s.opts.Healthy(r.view()), CreatedAt: now.Truncate(time.Millisecond),
+		Healthy: s.opts.Healthy(r.view()) && !svc.hasBrokenSettings(), CreatedAt: now.Truncate(time.Millisecond),
 	}}
+	if svc.settings != nil {
+		d.Settings = string(encode(svc.settings))
+	}
 	if svc.latest != nil {
 		d.Previous, d.PreviousID = svc.entries[0].Revision, svc.entries[0].ID
 		d.CreatedAt = later(d.CreatedAt, svc.latest.CreatedAt.Add(minGap))
@@ -250,6 +255,7 @@ func (svc *service) rollBack(target int, at time.Time) {
 		svc.revision = old.revision
 	}
 	d.RolledBackTo = old.Revision
+	svc.restoreSettings(old.deployment)
 	d.history.enter(at, "ROLLBACK_IN_PROGRESS", reasonRolledBack)
 	svc.log(at, "rolling back to deployment "+old.ID+".")
 

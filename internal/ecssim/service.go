@@ -56,6 +56,8 @@ type ServiceSpec struct {
 	EBSVolumes          []string // volume names
 	Exec                bool     // ECS Exec is on
 	Tags                map[string]string
+	// Settings, as CreateService spells them, go on top of what the other fields say.
+	Settings json.RawMessage
 
 	Timing *Timing       // instead of the simulator's
 	Age    time.Duration // how long ago it, and Definition, came to be
@@ -81,6 +83,7 @@ type service struct {
 	cluster     *cluster
 	arn         string
 	createdAt   time.Time
+	clientToken string
 	predecessor *service      // the deleted service whose name it took
 	rand        *rand.Rand    // its own, so that calls to other services cannot change its identifiers
 	deployments []*deployment // every one, oldest first
@@ -98,6 +101,7 @@ type state struct {
 	latest   *deployment // the newest, which a rollback does not change
 	events   []event     // oldest first, only appended to
 	tags     map[string]string
+	settings object // nil until a request has some; replaced, and never modified
 }
 
 // entry is a deployment as DescribeServices lists it.
@@ -181,7 +185,9 @@ func (s *Sim) addService(caller string, c *cluster, spec ServiceSpec, r *revisio
 	if err := cmp.Or(err, spec.check(), spec.checkReferences(r.def), s.checkActive(r, now)); err != nil {
 		return nil, err
 	}
-	if old := c.byName[spec.Name]; old != nil && old.status != inactive {
+	if old := c.byName[spec.Name]; old != nil && old.status == draining {
+		return nil, refuse(codeInvalidParameter, "Unable to Start a service that is still Draining.")
+	} else if old != nil && old.status != inactive {
 		return nil, refuse(codeInvalidParameter, "Creation of service was not idempotent.")
 	}
 	svc := &service{
@@ -191,6 +197,11 @@ func (s *Sim) addService(caller string, c *cluster, spec ServiceSpec, r *revisio
 	}
 	if spec.ScaledToZero {
 		svc.desired = 0
+	}
+	if spec.Settings != nil {
+		if err := svc.startWithSettings(r); err != nil {
+			return nil, err
+		}
 	}
 	hash := fnv.New64a()
 	hash.Write([]byte(svc.arn))

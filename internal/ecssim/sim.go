@@ -31,11 +31,12 @@ type Options struct {
 	Account string // default 123456789012
 	Seed    uint64 // decides identifiers and small time offsets
 
-	Timing  Timing
-	Latency time.Duration // of a wire call: half before it takes effect, half after
-	Quotas  bool          // enforce ECS's token buckets, shared by all callers
-	History History
-	Quirks  Quirks
+	Timing   Timing
+	Latency  time.Duration // of a wire call: half before it takes effect, half after
+	Quotas   bool          // enforce ECS's token buckets, shared by all callers
+	History  History
+	Quirks   Quirks
+	Settings SettingsQuirks
 
 	UnknownDefault UnknownDefault
 

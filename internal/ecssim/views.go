@@ -11,6 +11,8 @@ type Service struct {
 	Status             string
 	DesiredCount       int
 	Tags               map[string]string
+	// Settings are its own, in JSON. They are empty until a request has had some.
+	Settings string
 
 	// Primary is the PRIMARY deployment's revision. TaskDefinition, the ARN on
 	// the service itself, can differ from it during a rollback.
@@ -36,6 +38,9 @@ func (svc *service) view() Service {
 		Status: svc.status, DesiredCount: svc.desired, Tags: maps.Clone(svc.tags),
 		Primary: svc.entries[0].revision.view(), TaskDefinition: svc.revision.ARN,
 		Steady: len(svc.entries) == 1 && svc.entries[0].rollout == completed,
+	}
+	if svc.settings != nil {
+		v.Settings = string(encode(svc.settings))
 	}
 	for i, e := range svc.entries {
 		v.Listed = append(v.Listed, ListedDeployment{e.Deployment, entryStatus(i), e.rollout, e.desired, e.pending, e.running})
