@@ -120,7 +120,7 @@ func (s *commitStatus) judge(fleet report.Fleet) (state, description string) {
 		case state == reconcile.Missing, state == reconcile.Unsupported:
 		case state == reconcile.Failed, state == reconcile.Contested, state == reconcile.Invalid:
 			failed = append(failed, report.Name(service.Key)+" is "+report.StateName(state))
-		case state == reconcile.InSync, state == reconcile.Paused && len(service.Changes) == 0 && service.Deployed:
+		case state == reconcile.InSync, report.OnlySettingsReported(service.Code), state == reconcile.Paused && len(service.Changes) == 0 && service.Deployed:
 			done++
 		default:
 			toCome++

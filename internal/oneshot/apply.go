@@ -91,7 +91,7 @@ func (j Job) approve(ctx context.Context, r *reconcile.Reconciler, found catalog
 
 // mayChange reports whether applying could deploy a change to a planned service.
 func mayChange(s reconcile.Status, retry bool) bool {
-	if s.Mode == spec.Observe || s.Code == reconcile.CodeManualMode {
+	if s.Mode == spec.Observe || s.Code == reconcile.CodeManualMode || report.OnlySettingsReported(s.Code) {
 		return false
 	}
 	switch s.State {

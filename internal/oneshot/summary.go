@@ -17,7 +17,7 @@ func countsAsSuccess(s reconcile.Status, noWait bool) bool {
 	switch {
 	case s.State == reconcile.Invalid:
 		return false
-	case s.State == reconcile.InSync, s.State == reconcile.Paused, s.Mode == spec.Observe, s.Code == reconcile.CodeManualMode:
+	case s.State == reconcile.InSync, s.State == reconcile.Paused, s.Mode == spec.Observe, s.Code == reconcile.CodeManualMode, s.Code == reconcile.CodeSettingsObserved:
 		return true
 	case s.State == reconcile.Unsupported:
 		return s.Compared && len(s.Changes) == 0
@@ -45,7 +45,7 @@ func summarize(out console.Stream, fleet report.Fleet, complete bool) {
 	for _, s := range fleet.TroubleFirst() {
 		switch {
 		case slices.ContainsFunc(s.Problems, spec.Problem.IsError): // said above
-		case s.Mode == spec.Observe && len(s.Changes) > 0:
+		case s.Mode == spec.Observe && len(s.Changes) > 0, s.Code == reconcile.CodeSettingsObserved:
 			observed++
 		case s.Code == reconcile.CodeManualMode:
 			manual = append(manual, report.Name(s.Key))
@@ -91,7 +91,7 @@ func unfinished(fleet report.Fleet) string {
 		switch {
 		case s.State == reconcile.RollingOut:
 			rolling = append(rolling, report.Name(s.Key))
-		case s.Mode != spec.Observe && s.Code != reconcile.CodeManualMode && (s.State == reconcile.Waiting || s.State == reconcile.Drifted):
+		case s.Mode != spec.Observe && s.Code != reconcile.CodeManualMode && !report.OnlySettingsReported(s.Code) && (s.State == reconcile.Waiting || s.State == reconcile.Drifted):
 			pending = append(pending, report.Name(s.Key))
 		}
 	}

@@ -28,7 +28,7 @@ var signs = map[taskdef.Op]string{taskdef.OpAdd: "+", taskdef.OpRemove: "-", tas
 func changeLines(changes []taskdef.Change, p privacy) []line {
 	var lines []line
 	for _, c := range changes {
-		lines = append(lines, line{sign: signs[c.Op], text: c.Path + describe(c, p)})
+		lines = append(lines, line{sign: signs[c.Op], text: c.Path + describe(c, p) + effectNotes[effectOf(c)]})
 		for _, field := range leaves(c.Fields) {
 			text := strings.TrimPrefix(field.Path, c.Path+".") + describe(field, p)
 			lines = append(lines, line{sign: signs[c.Op], field: true, text: text})

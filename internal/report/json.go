@@ -39,11 +39,12 @@ type (
 		Warnings   []string        `json:"warnings,omitempty"`
 	}
 	changeJSON struct {
-		Path    string       `json:"path"`
-		Op      taskdef.Op   `json:"op"`
-		Live    *string      `json:"live,omitempty"`
-		Desired *string      `json:"desired,omitempty"`
-		Fields  []changeJSON `json:"fields,omitempty"`
+		Path    string         `json:"path"`
+		Op      taskdef.Op     `json:"op"`
+		Effect  taskdef.Effect `json:"effect,omitempty"`
+		Live    *string        `json:"live,omitempty"`
+		Desired *string        `json:"desired,omitempty"`
+		Fields  []changeJSON   `json:"fields,omitempty"`
 	}
 	imageJSON struct {
 		Container string `json:"container"`
@@ -193,7 +194,7 @@ func newServiceJSON(s reconcile.Status, show values) serviceJSON {
 func newChangesJSON(changes []taskdef.Change, show values) []changeJSON {
 	list := make([]changeJSON, len(changes))
 	for i, c := range changes {
-		list[i] = changeJSON{Path: c.Path, Op: c.Op, Fields: newChangesJSON(leaves(c.Fields), show)}
+		list[i] = changeJSON{Path: c.Path, Op: c.Op, Effect: effectOf(c), Fields: newChangesJSON(leaves(c.Fields), show)}
 		if len(c.Fields) == 0 {
 			list[i].Live, list[i].Desired = show(c)
 		}

@@ -12,6 +12,7 @@ const (
 	CodeUnknownTarget           Code = status.UnknownTarget           // it names a target that is not configured
 	CodeInvalidTaskDefinition   Code = status.InvalidTaskDefinition   // ECS would refuse it, once what CI owns is merged in
 	CodeIncompatibleWithService Code = status.IncompatibleWithService // it drops a container, port or volume that the service needs
+	CodeCannotCreate            Code = status.CannotCreate            // it is to be created, and lacks an image or a network
 	CodeMissingReference        Code = status.MissingReference        // an image, secret, parameter, role or log group does not exist
 	CodeFamilyInUse             Code = status.FamilyInUse             // a managed service runs the Task's family
 	CodeImageSourceNotFound     Code = status.ImageSourceNotFound     // ECS has no service or container of the name in the Task's imageFrom
@@ -53,6 +54,7 @@ const (
 	CodeFailedBefore   Code = status.FailedBefore   // a tag or memory says that this spec failed with these images
 	CodeRequestRefused Code = status.RequestRefused // ECS refused a write
 	CodeRestoreRefused Code = status.RestoreRefused // ECS refused to put back a deploy that we overwrote
+	CodeSettingsFailed Code = status.SettingsFailed // the deployment that its settings started failed
 )
 
 // The codes of the state [RollingOut].
@@ -90,9 +92,13 @@ const (
 
 // The codes of the state [Drifted].
 const (
-	CodeRestoringDeploy Code = status.RestoringDeploy // a deploy that we overwrote is being put back
-	CodeTagsDiffer      Code = status.TagsDiffer      // only declared tags differ
-	CodeObserveMode     Code = status.ObserveMode     // the spec differs, and the mode is observe
-	CodeManualMode      Code = status.ManualMode      // the spec differs, and is rolled out only when a person names it
-	CodeChangePending   Code = status.ChangePending   // the spec differs, and nothing stands in its way
+	CodeRestoringDeploy      Code = status.RestoringDeploy      // a deploy that we overwrote is being put back
+	CodeTagsDiffer           Code = status.TagsDiffer           // only declared tags differ
+	CodeObserveMode          Code = status.ObserveMode          // the spec differs, and the mode is observe
+	CodeManualMode           Code = status.ManualMode           // the spec differs, and is rolled out only when a person names it
+	CodeSettingsObserved     Code = status.SettingsObserved     // only settings differ, and the service mode is observe
+	CodeSettingsNotUpdatable Code = status.SettingsNotUpdatable // only settings differ that ECS cannot update
+	CodeSettingsNotRecorded  Code = status.SettingsNotRecorded  // only settings differ, and the service cannot be tagged with the record that a write needs
+	CodeChangePending        Code = status.ChangePending        // the spec differs, and nothing stands in its way
+	CodeCreationPending      Code = status.CreationPending      // the service is to be created
 )

@@ -46,6 +46,16 @@ type ServiceTagger interface {
 	TagService(ctx context.Context, service *Service, tags map[string]string) error
 }
 
+// A ServiceWriter is an [ECS] that can change a service's settings, and create a service. Without
+// one that is also a [ServiceTagger], settings are only reported. Both calls are sent only once.
+type ServiceWriter interface {
+	// UpdateSettings is Update with settings. An empty revision keeps the service's, whichever that
+	// is by then. With force, a deployment starts even if nothing calls for one.
+	UpdateSettings(ctx context.Context, service *Service, revision string, settings taskdef.Settings, force bool) (*Service, error)
+	// Create makes a service that runs a revision.
+	Create(ctx context.Context, cluster, name, revision string, settings taskdef.Settings) (*Service, error)
+}
+
 // A ParameterReader is an [ECS] that can read the SSM parameters of its account and region.
 // Without one, a service whose spec has lookups is in error.
 type ParameterReader interface {
@@ -102,6 +112,7 @@ var (
 //	CreatedAt           time.Time          // zero if it is not known
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference
+//	Settings            taskdef.Settings
 //	Tags                map[string]string
 //	PlacementFailure    FailureEvent       // the latest that says that a task could not be placed
 //	DeploymentFailure   FailureEvent       // the latest that says that a deployment failed

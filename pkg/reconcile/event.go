@@ -34,10 +34,11 @@ const (
 	EventRevisionRewritten    EventKind = status.EventRevisionRewritten    // ECS stored it in a form that normalizing does not foresee
 	EventRevisionTagged       EventKind = status.EventRevisionTagged       // we tagged a revision
 	EventRevisionDeregistered EventKind = status.EventRevisionDeregistered // we deregistered a revision of ours
-	EventServiceTagged        EventKind = status.EventServiceTagged        // we recorded a rollback or a failure in the service's tags
+	EventServiceTagged        EventKind = status.EventServiceTagged        // we recorded a rollback, a failure or a change of settings in the service's tags
+	EventServiceUpdated       EventKind = status.EventServiceUpdated       // we changed settings, and ECS started no deployment for that
 	EventServiceEdited        EventKind = status.EventServiceEdited        // someone else deployed a change to what git owns; it has no State either
 	EventScheduleUpdated      EventKind = status.EventScheduleUpdated      // we pointed a Task's schedule at its latest revision
-	EventRolloutStarted       EventKind = status.EventRolloutStarted       // we pointed the service at a revision of the spec
+	EventRolloutStarted       EventKind = status.EventRolloutStarted       // we created the service, or started a deployment of the spec
 	EventRolloutSucceeded     EventKind = status.EventRolloutSucceeded     // that deployment completed
 	EventRolloutFailed        EventKind = status.EventRolloutFailed        // it failed or stalled
 	EventRolloutSuperseded    EventKind = status.EventRolloutSuperseded    // another deployment replaced it first

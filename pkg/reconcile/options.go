@@ -23,7 +23,7 @@ type Options struct {
 	// HaltScope is [HaltAll] by default.
 	HaltScope HaltScope
 	// Named says that a person has named the services. They then roll out outside their
-	// windows, in manual mode, and whatever [Specs.SourceError] says.
+	// windows, in manual mode, and whatever [Specs.SourceError] says, and are created even if they have existed.
 	Named bool
 	// IsSelf recognizes the service that runs this process, which is updated last.
 	// It is called for one service at a time.

@@ -63,6 +63,7 @@ func (r *Reconciler) newTarget(ecs ECS) *service.Target {
 	if tagger, ok := ecs.(ServiceTagger); ok {
 		opts.TagService = tagger.TagService
 	}
+	opts.Writer, _ = ecs.(ServiceWriter)
 	if reader, ok := ecs.(ParameterReader); ok {
 		opts.ReadParameters = reader.Parameters
 	}

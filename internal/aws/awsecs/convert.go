@@ -34,7 +34,7 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 			s.Alarms, s.Rollback = true, s.Rollback || a.Rollback
 		}
 	}
-	s.Deployments = deploymentsOf(in, s.Controller)
+	s.Deployments, s.Settings = deploymentsOf(in, s.Controller), settingsOf(in)
 	s.PlacementFailure = latestFailure(in.Events, " a task", placementFailure)
 	s.DeploymentFailure = latestFailure(in.Events, "deployment failed", deploymentFailure)
 	return s

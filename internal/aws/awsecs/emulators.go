@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // hasFrozenRolloutState recognizes an emulator, such as moto, that gives a
@@ -27,6 +28,15 @@ func hasFrozenRolloutState(in *types.Service) bool {
 	created := aws.ToTime(cmp.Or(in.CreatedAt, d.CreatedAt))
 	return d.UpdatedAt != nil && d.UpdatedAt.Sub(created).Abs() < 100*time.Millisecond &&
 		(d.RolloutState == types.DeploymentRolloutStateCompleted || d.RolloutState == types.DeploymentRolloutStateInProgress && d.PendingCount > 0)
+}
+
+// settingsOf leaves out a frozen deployment, which keeps the settings that the service began with.
+func settingsOf(in *types.Service) taskdef.Settings {
+	if hasFrozenRolloutState(in) {
+		service := *in
+		service.Deployments, in = nil, &service
+	}
+	return taskdef.SettingsOf(in)
 }
 
 // revisionARN expands family:number, which an emulator may echo as it was sent.

@@ -36,8 +36,17 @@ func (c *Client) ReserveUpdate(ctx context.Context) error { return c.buckets.upd
 // Update points a service at a revision, and changes nothing else. It is never
 // repeated: by then someone else may have deployed.
 func (c *Client) Update(ctx context.Context, service *reconcile.Service, revision string) (*reconcile.Service, error) {
-	out, err := awscall.Do(ctx, c.calls, awscall.Operation{Name: "UpdateService"}, c.api.UpdateService,
-		&ecs.UpdateServiceInput{Cluster: &service.Cluster, Service: &service.Name, TaskDefinition: &revision})
+	return c.UpdateSettings(ctx, service, revision, taskdef.Settings{}, false)
+}
+
+// UpdateSettings is Update with settings. An empty revision is not sent.
+func (c *Client) UpdateSettings(ctx context.Context, service *reconcile.Service, revision string, settings taskdef.Settings, force bool) (*reconcile.Service, error) {
+	in := settings.UpdateInput()
+	in.Cluster, in.Service, in.ForceNewDeployment = &service.Cluster, &service.Name, in.ForceNewDeployment || force
+	if revision != "" {
+		in.TaskDefinition = &revision
+	}
+	out, err := awscall.Do(ctx, c.calls, awscall.Operation{Name: "UpdateService"}, c.api.UpdateService, in)
 	switch {
 	case awscall.MessageContains(err, "TaskDefinition is inactive"):
 		// That is about the revision and not its content, so it is no verdict on the spec.

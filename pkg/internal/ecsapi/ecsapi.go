@@ -35,6 +35,7 @@ type Service struct {
 	// Deployments has the PRIMARY first. Its revision is the live one.
 	Deployments []Deployment
 	References  []Reference
+	Settings    taskdef.Settings
 	Tags        map[string]string
 	// These are the latest events that say that a task could not be placed, and that a deployment failed.
 	PlacementFailure, DeploymentFailure FailureEvent

@@ -42,7 +42,8 @@ func (s LiveService) AsBase() Base {
 	return Base{ecsapi.RevisionName(s.Primary().Revision), s.Primary().CreatedAt}
 }
 
-func (s LiveService) newest() ecsapi.Deployment {
+// Newest returns the listed deployment that was created last.
+func (s LiveService) Newest() ecsapi.Deployment {
 	return slices.MaxFunc(s.Deployments, func(a, b ecsapi.Deployment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 }
 
@@ -74,7 +75,7 @@ func (s LiveService) hasCompletedWithoutState(d ecsapi.Deployment) bool {
 // ECS is going back to. The one that failed may be unlisted by then.
 func (s LiveService) primaryIsRollbackTarget() bool {
 	p := s.Primary()
-	return p.State == stateInProgress && (s.newest().ID != p.ID || strings.Contains(strings.ToLower(p.Reason), "rolling back"))
+	return p.State == stateInProgress && (s.Newest().ID != p.ID || strings.Contains(strings.ToLower(p.Reason), "rolling back"))
 }
 
 // RollingBack reports whether a rollback is under way or about to be.

@@ -12,7 +12,7 @@ import (
 // The description may be stale, so it never removes what is known.
 func (h History) withDescription(s LiveService, now time.Time, timeout time.Duration) History {
 	h = slices.Clone(h)
-	stale := len(h) > 0 && s.newest().CreatedAt.Before(h.Last().CreatedAt)
+	stale := len(h) > 0 && s.Newest().CreatedAt.Before(h.Last().CreatedAt)
 	for _, listed := range slices.Backward(s.Deployments) { // so that among those of one instant, the primary is last
 		i := h.LastIndexFunc(func(d Deployment) bool { return d.ID == listed.ID })
 		if i < 0 && stale && listed.State != stateCompleted {

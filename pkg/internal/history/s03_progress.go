@@ -56,7 +56,7 @@ func (p *progress) rulesOutStall(t time.Time) bool {
 // Stalled reports whether waiting for the primary is of no use. Lifecycle hooks and the
 // strategies other than ROLLING pause for hours by design, so only a failure ends their wait.
 func (s LiveService) Stalled(now time.Time, timeout time.Duration) bool {
-	p, newest := s.Primary(), s.newest()
+	p, newest := s.Primary(), s.Newest()
 	began := newest.CreatedAt
 	if s.primaryIsRollbackTarget() && newest.ID == p.ID {
 		began = p.UpdatedAt

@@ -46,6 +46,10 @@ func (s *Store) Register(ctx context.Context, in Registration) (*Revision, []tas
 	if err != nil {
 		return nil, nil, err
 	}
+	if in.From.ARN == "" { // only the reply says in which account and region names are read
+		sent = taskdef.Normalize(request, taskdef.ScopeOf(described.ARN))
+		specHash = sent.Without(in.Spec.External).Hash()
+	}
 	r := identify(described, s.key)
 	r.sentHash = in.From.RequestHash
 	s.noteRevision(r.ARN)

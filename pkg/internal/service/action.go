@@ -1,6 +1,8 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -10,13 +12,18 @@ import (
 type action struct {
 	kind    actionKind
 	purpose purpose
-	// arn is the revision to deploy, tag or deregister.
+	// arn is the revision to deploy, tag or deregister. An update of settings alone has none.
 	arn string
 	// from is the revision that supplies a change's external fields, and base is the
 	// deployment that the change replaces.
 	from *revision.Compared
 	base history.Base
 	tags map[string]string
+	// settings go with an update, and settingsChanges are what they change. recorded says that the
+	// service's tag announces it, and force that it must start a deployment.
+	settings        taskdef.Settings
+	settingsChanges []taskdef.Change
+	recorded, force bool
 	// failure is what to remember when a revision that failed is deregistered.
 	failure *revision.Failure
 	// undoesOtherCopy is for the tags of a new revision.
@@ -31,9 +38,9 @@ type action struct {
 // changes returns what a registration or a deployment of the spec changes.
 func (a action) changes() []taskdef.Change {
 	if a.from == nil {
-		return nil
+		return a.settingsChanges
 	}
-	return a.from.Drift
+	return slices.Concat(a.from.Drift, a.settingsChanges)
 }
 
 type actionKind uint8
@@ -43,6 +50,7 @@ const (
 	requestSlot
 	registerRevision
 	updateService
+	createService
 	tagRevision
 	tagService
 	deregisterRevision

@@ -33,7 +33,8 @@ type serviceFacts struct {
 	// notBefore is set once a write is in sight. Whatever can change must have been read since.
 	notBefore time.Time
 
-	service history.LiveService
+	service  history.LiveService
+	settings settingsFacts
 	// conflicts are the ways in which the service rules the spec out.
 	conflicts []string
 	// lookups is nil unless the spec has values from SSM.

@@ -74,7 +74,7 @@ func (f facts) parametersOfDrift() string {
 		return ""
 	}
 	var names []string
-	for _, change := range f.live.Changes() {
+	for _, change := range slices.Concat(f.live.Changes(), f.settings.changes) {
 		for _, v := range f.Spec.VariablesAt(change.Path) {
 			if v.Parameter != "" && !slices.Contains(names, v.Parameter) {
 				names = append(names, v.Parameter)

@@ -26,6 +26,10 @@ type Memory struct {
 	// refusals are by [action.id].
 	refusals map[string]refusal
 
+	settings settingsMemory
+	// hasExisted says that the service is missing, and is not new.
+	hasExisted bool
+
 	// checked says that a pass has come to a decision.
 	checked bool
 	// serviceCreatedAt tells the service from a later one of its name.

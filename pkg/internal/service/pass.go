@@ -10,6 +10,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/lookup"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -30,6 +31,8 @@ type Input struct {
 	Retry bool
 	// Manual says that the mode is manual, and nobody has named the service.
 	Manual bool
+	// Named says that a person has named it.
+	Named bool
 	// Edit is set in the plan of `deploy --with-spec`. It gives a request its new images.
 	Edit func(taskdef.Definition) taskdef.Definition
 	// ReportsProgress says that a later wave or a halt goes by what the service has yet to
@@ -80,6 +83,10 @@ type pass struct {
 	hasSlot   bool
 	latest    map[string]string
 	readiness updateReadiness
+	// settingsRecordedAt is the time of a record that this pass has written, and not yet acted on.
+	settingsRecordedAt time.Time
+	// family is nil unless it has been read for a service that is to be created.
+	family *revision.Family
 
 	// facts are those of the last decision. They are nil if the service has no deployment.
 	facts *serviceFacts
@@ -124,7 +131,6 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 		return d, err
 	}
 	if p.facts == nil {
-		p.forgetService()
 		p.memory.checked = true
 		return d, nil
 	}
@@ -168,8 +174,9 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 	service, ok := history.AsLive(p.service)
 	if !ok {
 		p.facts, p.result.Compared, p.result.CountsForHalt = nil, true, false
-		return decision{verdict: withoutLiveRevision(p.Spec.Key, p.service)}, nil
+		return p.readAndDecideCreation(ctx)
 	}
+	p.family = nil
 	for {
 		p.facts = p.newFacts(service)
 		d, need := decide(p.facts)
@@ -182,6 +189,7 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 		if need == nil {
 			p.reportRolloutResult(p.facts.knownHistory)
 			p.memory.remember(p.facts, d)
+			p.memory.rememberSettings(p.facts, d)
 			p.result.CountsForHalt = p.facts.countsForHalt(d)
 			if p.facts.liveIfRead() == nil { // the description is probably stale, so this counts as a failed read
 				p.result.Compared = p.result.CountsForHalt
@@ -199,7 +207,9 @@ func (p *pass) readAndDecide(ctx context.Context) (decision, error) {
 // askBudget reports whether the decision's action may go ahead. In a plan it never may.
 func (p *pass) askBudget(d decision) (allowed bool, err error) {
 	var request *budget.RolloutRequest
-	if d.action.purpose == forRollout {
+	if d.action.purpose == forRollout && p.facts == nil {
+		request = &budget.RolloutRequest{Spec: p.Spec, Paths: creationPaths}
+	} else if d.action.purpose == forRollout {
 		request = &budget.RolloutRequest{Spec: p.Spec, Paths: facts{p.facts, p.facts.liveIfRead()}.rolloutPaths(), HasFailed: p.result.CountsForHalt, IsSelf: p.target.IsSelf(p.service)}
 	}
 	switch {

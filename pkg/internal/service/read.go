@@ -152,8 +152,9 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		}
 	}
 	m.supply(f, need{revision: service.Primary().Revision})
+	f.settings = p.newSettingsFacts(f)
 	if live := f.liveIfRead(); live != nil {
-		f.conflicts = conflictsWithService(service.Service, p.Spec, live)
+		f.conflicts = f.conflictsWithService(live)
 	}
 	return f
 }

@@ -127,7 +127,7 @@ func (p *pass) next(d decision) Next {
 		return FollowRollout
 	case d.needsSlot, d.stale && p.facts.historyFetched, code == status.StaleRead, code == status.WaitingForDeployment, code == status.WaitingForRollback:
 		return WaitForECS
-	case len(d.progress.Unfinished) > 0 && (d.stale || p.facts.knownHistory.Last().Outcome == history.InProgress):
+	case len(d.progress.Unfinished) > 0 && p.facts != nil && (d.stale || p.facts.knownHistory.Last().Outcome == history.InProgress):
 		return FollowChange
 	case len(d.progress.Soaking) > 0:
 		return Soak
@@ -149,7 +149,7 @@ func (f *serviceFacts) describeLive(v status.Verdict) *Live {
 	}
 	return &Live{
 		Revision: live.Name(), RegisteredBy: live.RegisteredBy, Family: live.Family, Images: live.Images, Attributes: live.Attributes,
-		Changes: live.Changes(), Problems: problems, Warnings: facts{f, live}.warnings(v), CheckedAt: f.localNow,
+		Changes: append(live.Changes(), f.settings.changes...), Problems: problems, Warnings: facts{f, live}.warnings(v), CheckedAt: f.localNow,
 		Deployed: !f.service.PrimaryInProgress() && !f.service.PrimaryFailed(),
 	}
 }

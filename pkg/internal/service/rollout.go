@@ -13,9 +13,12 @@ func changePending(f facts) (status.Verdict, *need) {
 }
 
 // rollOut returns the next step of a rollout. The steps are to clean up, get a slot,
-// register a revision unless one can be reused, and deploy it.
+// register a revision unless one can be reused or only settings differ, and update the service.
 func rollOut(f facts, d decision) (action, *need) {
 	if f.hasSlot {
+		if settingsOnly, need := f.needsNoRevision(); settingsOnly || need != nil {
+			return f.withSettings(action{kind: updateService, purpose: forRollout}), need
+		}
 		switch ready, need := f.reusableRevision(f.live); {
 		case need != nil:
 			return action{}, need
@@ -46,13 +49,18 @@ func (f facts) deploy(r, from *revision.Compared, why purpose) action {
 	if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); len(retag.tags) > 0 && !f.wasRefused(retag.id) {
 		return retag
 	}
-	return action{kind: updateService, purpose: why, arn: r.ARN, from: from, base: f.service.AsBase(), id: from.RequestHash}
+	return f.withSettings(action{kind: updateService, purpose: why, arn: r.ARN, from: from, base: f.service.AsBase(), id: from.RequestHash})
 }
 
 // difference says how far the live revision is from the spec.
 func (f facts) difference() string {
-	if n := len(f.live.Changes()); n > 0 {
-		return fmt.Sprintf("%s differs from the spec in %s%s", f.live.Name(), status.Count(n, "field"), f.parametersOfDrift())
+	switch fields, settings := len(f.live.Changes()), len(f.settings.changes); {
+	case fields > 0 && settings > 0:
+		return fmt.Sprintf("%s differs from the spec in %s, and the service in %s%s", f.live.Name(), status.Count(fields, "field"), status.Count(settings, "setting"), f.parametersOfDrift())
+	case fields > 0:
+		return fmt.Sprintf("%s differs from the spec in %s%s", f.live.Name(), status.Count(fields, "field"), f.parametersOfDrift())
+	case settings > 0:
+		return fmt.Sprintf("the service differs from the spec in %s%s", status.Count(settings, "setting"), f.parametersOfDrift())
 	}
 	return f.live.Name() + " failed to roll out"
 }

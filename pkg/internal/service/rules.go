@@ -10,29 +10,34 @@ import (
 // rules are the whole decision. The first whose check applies gives the service's
 // state, and its write column says what, if anything, to write next.
 var rules = []rule{
-	{overwroteDeploy, restoreDeploy},    // S2   before all else
-	{invalidSpec, writeNothing},         // S11  invalid
-	{undeployableSpec, writeNothing},    // S6   invalid
-	{anyReferenceMissing, writeNothing}, //      invalid; only in `plan --verify`
-	{otherController, writeNothing},     // S12  unsupported
-	{pausedByTag, writeNothing},         // S10  paused
-	{followRollout, cleanUp},            // S4   rolling_out, failed
-	{failedBefore, cleanUp},             // S5   failed
-	{rolloutRefused, cleanUp},           // S5   failed
-	{unprovenOnStaleRead, writeNothing}, // S4   waiting
-	{inSync, cleanUp},                   // S1   in_sync
-	{tagsConflict, cleanUp},             // S1   contested
-	{tagsRefused, cleanUp},              // S1   failed
-	{tagsDiffer, updateTags},            // S1   drifted
-	{staleRead, writeNothing},           // S4   waiting
-	{rolledBackByHand, cleanUp},         // S8   contested
-	{repairedTooOften, cleanUp},         // S8   contested
-	{newReferenceMissing, cleanUp},      //      invalid
-	{observeMode, writeNothing},         // S1   drifted
-	{manualMode, cleanUp},               // S1   drifted
-	{outdatedSpecs, cleanUp},            // S11  waiting
-	{otherDeployment, cleanUp},          // S3   waiting
-	{changePending, rollOut},            //      drifted; the budget (S9, S14) may still hold it
+	{overwroteDeploy, restoreDeploy},                     // S2   before all else
+	{settingsSupersededDeploy, restoreDeployAndSettings}, // S2
+	{invalidSpec, writeNothing},                          // S11  invalid
+	{undeployableSpec, writeNothing},                     // S6   invalid
+	{anyReferenceMissing, writeNothing},                  //      invalid; only in `plan --verify`
+	{otherController, writeNothing},                      // S12  unsupported
+	{pausedByTag, writeNothing},                          // S10  paused
+	{followRollout, cleanUp},                             // S4   rolling_out, failed
+	{followSettings, cleanUp},                            // S4   rolling_out, failed
+	{failedBefore, cleanUp},                              // S5   failed
+	{rolloutRefused, cleanUp},                            // S5   failed
+	{unprovenOnStaleRead, writeNothing},                  // S4   waiting
+	{inSync, cleanUp},                                    // S1   in_sync
+	{tagsConflict, cleanUp},                              // S1   contested
+	{tagsRefused, cleanUp},                               // S1   failed
+	{tagsDiffer, updateTags},                             // S1   drifted
+	{settingsOnlyReported, cleanUp},                      // S1   drifted
+	{staleRead, writeNothing},                            // S4   waiting
+	{rolledBackByHand, cleanUp},                          // S8   contested
+	{repairedTooOften, cleanUp},                          // S8   contested
+	{settingsRepairedTooOften, cleanUp},                  // S8   contested
+	{newReferenceMissing, cleanUp},                       //      invalid
+	{observeMode, writeNothing},                          // S1   drifted
+	{manualMode, cleanUp},                                // S1   drifted
+	{outdatedSpecs, cleanUp},                             // S11  waiting
+	{settingsJustWritten, cleanUp},                       // S11  waiting
+	{otherDeployment, cleanUp},                           // S3   waiting
+	{changePending, rollOut},                             //      drifted; the budget (S9, S14) may still hold it
 }
 
 // A rule's functions return a need in place of a result if they lack a fact.
@@ -60,14 +65,20 @@ type decision struct {
 	progress budget.Progress
 }
 
-// inSync reports whether the service is known to run its spec, tags aside.
+// inSync reports whether the service is known to run its spec, aside from tags and from settings that we do not write.
 func (d decision) inSync() bool {
-	return !d.stale && slices.Contains([]status.Code{status.MatchesSpec, status.TagsDiffer, status.TagConflict}, d.verdict.Code)
+	return !d.stale && slices.Contains([]status.Code{
+		status.MatchesSpec, status.TagsDiffer, status.TagConflict,
+		status.SettingsObserved, status.SettingsNotUpdatable, status.SettingsNotRecorded,
+	}, d.verdict.Code)
 }
 
 // decide changes nothing and does no I/O. If it returns a need, the pass supplies
 // that fact and asks again.
 func decide(known *serviceFacts) (decision, *need) {
+	if need := known.followLastWrite(); need != nil {
+		return decision{}, need
+	}
 	live, need := known.freshRevision(known.service.Primary().Revision)
 	if need != nil {
 		return decision{}, need

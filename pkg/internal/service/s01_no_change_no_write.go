@@ -13,7 +13,7 @@ import (
 // for their sake would restart the service.
 
 func inSync(f facts) (status.Verdict, *need) {
-	if ok, need := f.needsNoRollout(); !ok || len(f.live.WrongTags()) > 0 {
+	if ok, need := f.needsNoRollout(); !ok || len(f.live.WrongTags()) > 0 || len(f.settings.changes) > 0 {
 		return notApplicable, need
 	}
 	return status.Because(status.MatchesSpec, "%s matches the spec", f.live.Name()), nil
@@ -66,9 +66,16 @@ func updateTags(f facts, d decision) (action, *need) {
 
 func (f facts) declaredTagsID() string { return fmt.Sprint("tag ", f.live.ARN, f.live.Changes()) }
 
-// needsNoRollout reports whether the live revision matches the spec, and is not a
-// failed one of ours that someone has asked to retry.
 func (f facts) needsNoRollout() (bool, *need) {
+	if f.settingsToSend() != 0 {
+		return false, nil
+	}
+	return f.needsNoRevision()
+}
+
+// needsNoRevision reports whether the live revision matches the spec, and is not a
+// failed one of ours that someone has asked to retry.
+func (f facts) needsNoRevision() (bool, *need) {
 	if !f.live.MatchesSpec || !f.Retry {
 		return f.live.MatchesSpec, nil
 	}

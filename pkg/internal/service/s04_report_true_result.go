@@ -22,12 +22,13 @@ func followRollout(f facts) (status.Verdict, *need) {
 	}
 	name, primary := ecsapi.RevisionName(d.Revision), f.service.Primary()
 	switch {
+	case d.Outcome == history.InProgress && f.settingsToSend()&restartingSettings != 0 && !f.isSettingsRepair(): // they have changed since
 	case d.Outcome == history.InProgress && primary.Revision != d.Revision:
 		return status.Because(status.DeploymentNotListed, "ECS does not list our deployment of %s just now; nothing is written until it or its history does", name), nil
 	case d.Outcome == history.InProgress:
 		return status.Because(status.RolloutInProgress, "%s is rolling out, with %d of %s running%s",
 			name, primary.Running, status.Count(f.service.DesiredCount, "task"), f.causeOf(d.ID, d.Revision)), nil
-	case d.Outcome == history.Failed && primary.Revision == d.Revision && !f.Retry:
+	case d.Outcome == history.Failed && primary.Revision == d.Revision && !f.Retry && !f.settingsEarnAnotherTry():
 		return f.failedDeployment(*d), nil
 	}
 	return notApplicable, nil

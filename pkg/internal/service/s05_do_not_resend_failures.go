@@ -19,7 +19,7 @@ const refusalTTL = time.Hour
 // failedBefore looks for the request in history, and then among the hashes in tags and
 // memory. Those outlast history, and a deregistered revision that ECS has forgotten.
 func failedBefore(f facts) (status.Verdict, *need) {
-	if f.Retry || f.live.MatchesSpec {
+	if f.Retry || f.live.MatchesSpec || f.settingsEarnAnotherTry() {
 		return notApplicable, nil
 	}
 	h, need := f.fullHistory()
@@ -131,7 +131,7 @@ func rolloutRefused(f facts) (status.Verdict, *need) {
 	if ok, need := f.needsNoRollout(); ok || need != nil {
 		return notApplicable, need
 	}
-	return f.refusedRequest(f.live.RequestHash), nil
+	return cmp.Or(f.refusedRequest(f.live.RequestHash), f.refusedRequest(f.updateID())), nil
 }
 
 // refusedRequest returns the verdict on a write that ECS has refused lately, if it has.
@@ -142,7 +142,7 @@ func (f facts) refusedRequest(id string) status.Verdict {
 	return status.Because(status.RequestRefused, "%s; fix that, and it is tried again within an hour", f.refusals[id].reason)
 }
 
-func (f facts) wasRefused(id string) bool {
+func (f *serviceFacts) wasRefused(id string) bool {
 	r, ok := f.refusals[id]
 	return ok && f.localNow.Sub(r.at) < refusalTTL
 }
@@ -152,7 +152,7 @@ func (f facts) wasRefused(id string) bool {
 func (p *pass) retryPending() bool {
 	return p.Retry && !slices.ContainsFunc(p.result.Events, func(e status.Event) bool {
 		return slices.Contains([]status.EventKind{
-			status.EventRolloutStarted, status.EventDeployRestored, status.EventWriteRefused,
+			status.EventRolloutStarted, status.EventServiceUpdated, status.EventDeployRestored, status.EventWriteRefused,
 			status.EventRolloutSucceeded, status.EventRolloutFailed, status.EventRolloutSuperseded,
 		}, e.Kind)
 	})

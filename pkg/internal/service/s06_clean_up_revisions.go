@@ -36,7 +36,7 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
-	actions := slices.Concat(f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict))
+	actions := slices.Concat(f.recordSettingsResult(), f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict), f.recordCreation())
 	if d.inSync() { // the record of a failure ends last, since it tells the next process to clean up
 		actions = slices.Concat(finished, actions)
 	}

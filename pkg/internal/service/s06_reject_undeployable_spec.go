@@ -13,7 +13,6 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
-	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // undeployableSpec is S6: nothing is registered that ECS would refuse, or could not
@@ -30,10 +29,12 @@ func undeployableSpec(f facts) (status.Verdict, *need) {
 
 // conflictsWithService returns what a service needs that the live revision has and the spec
 // lacks. ECS would register the spec, and only then refuse to deploy it.
-func conflictsWithService(service *ecsapi.Service, s *spec.Service, live *revision.Compared) []string {
+func (f *serviceFacts) conflictsWithService(live *revision.Compared) []string {
 	if len(live.Drift) == 0 {
 		return nil
 	}
+	s := f.Spec
+	service, keepsNetwork := f.serviceAfterUpdate()
 	want, have := revision.Request(s, live.Revision).Input(), live.Definition.Input()
 	var conflicts []string
 	add := func(check string, found []string) {
@@ -43,7 +44,7 @@ func conflictsWithService(service *ecsapi.Service, s *spec.Service, live *revisi
 	}
 	add(checks.ServiceReference, unmetReferences(service.References, want, have))
 	if service.Controller == "ECS" { // another can change the settings along with the revision
-		add(checks.ServiceSettings, unmetSettings(service, want, have))
+		add(checks.ServiceSettings, unmetSettings(service, keepsNetwork, want, have))
 	}
 	return conflicts
 }

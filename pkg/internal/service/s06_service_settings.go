@@ -14,7 +14,7 @@ import (
 )
 
 // unmetSettings returns what a service's settings need that the live revision has, and the request lacks.
-func unmetSettings(s *ecsapi.Service, want, have *ecs.RegisterTaskDefinitionInput) []string {
+func unmetSettings(s *ecsapi.Service, keepsNetwork bool, want, have *ecs.RegisterTaskDefinitionInput) []string {
 	var unmet []string
 	needs := func(who, what string, args ...any) { unmet = append(unmet, who+" needs "+fmt.Sprintf(what, args...)) }
 
@@ -25,7 +25,7 @@ func unmetSettings(s *ecsapi.Service, want, have *ecs.RegisterTaskDefinitionInpu
 	switch was, is := have.NetworkMode == types.NetworkModeAwsvpc, want.NetworkMode == types.NetworkModeAwsvpc; {
 	case was && !is:
 		needs("the service's network configuration", "the network mode awsvpc")
-	case is && !was:
+	case is && !was && keepsNetwork:
 		needs("a service with no network configuration", "a network mode other than awsvpc")
 	case s.Fargate:
 		accepted := notOnFargate(have)

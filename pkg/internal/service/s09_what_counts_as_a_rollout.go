@@ -17,7 +17,7 @@ import (
 // shown whether they fail too. One that is baking does not, since that can take a day.
 func (f *serviceFacts) needsSlot() (bool, *need) {
 	d, need := f.rolloutToFollow()
-	return f.mayHaveStartedRollout || d != nil && (d.Outcome == history.InProgress || f.rollbackUnderWay()) && !f.service.Baking(), need
+	return f.mayHaveStartedRollout || f.settingsNeedSlot() || d != nil && (d.Outcome == history.InProgress || f.rollbackUnderWay()) && !f.service.Baking(), need
 }
 
 // countsForHalt reports whether a rollout of ours has failed, and the service has not been in
@@ -34,7 +34,7 @@ func (f facts) lastFailure(d decision) (record, *need) {
 		return record{f.endOfFailures(r), ended}, nil
 	case r.isOpen():
 		return r, nil
-	case isRolloutFailure(d.verdict):
+	case isRolloutFailure(d.verdict), d.verdict.Code == status.SettingsFailed:
 		return record{f.now, open}, nil
 	case f.live.MatchesSpec && d.verdict.State() != status.RollingOut && !isRestore(d.verdict):
 		return r, nil

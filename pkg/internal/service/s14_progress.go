@@ -33,7 +33,7 @@ func (f facts) progress(d decision) (p budget.Progress, need *need) {
 	if p.Unfinished, need = f.unfinishedPaths(); need != nil {
 		return p, need
 	}
-	if len(p.Unfinished) > 0 {
+	if p.Unfinished = slices.Concat(p.Unfinished, f.unfinishedSettings()); len(p.Unfinished) > 0 {
 		p.Stuck = f.whyStuck(d.verdict)
 	}
 	p.Soaking, need = f.soakingPaths()
@@ -45,6 +45,9 @@ func (f facts) unfinishedPaths() ([]string, *need) {
 	paths, h := f.driftOf(f.live), f.knownHistory
 	if h.Last().Outcome == history.Succeeded && h.Last().Revision == f.live.ARN {
 		return paths, nil
+	}
+	if h.LastSucceeded() < 0 && f.live.IsFirst() {
+		return append(paths, creationPaths...), nil
 	}
 	if h.LastSucceeded() < 0 {
 		_, need := f.fullHistory()
@@ -89,6 +92,7 @@ func (f facts) soakingPaths() (map[string]time.Time, *need) {
 			}
 		}
 	}
+	f.addSoakingSettings(soaking)
 	return soaking, nil
 }
 
@@ -132,6 +136,9 @@ func (f facts) driftBefore(h history.History, i int) ([]string, *need) {
 		return f.driftOf(r), need
 	}
 	r, need := f.revision(h[i].Revision)
+	if r != nil && r.IsFirst() {
+		return creationPaths, nil
+	}
 	if r != nil && !r.RegisteredByReconciler && h[0].CreatedAt.Sub(f.service.CreatedAt).Abs() <= time.Second && (i == 0 || !h.MayHaveGapBefore(i)) {
 		return nil, nil // the service is new, and nothing ran before
 	}
@@ -148,10 +155,10 @@ func (f facts) driftOf(r *revision.Compared) []string {
 
 // rolloutPaths returns what a rollout would change. One that retries a failure may have no drift to go by.
 func (f facts) rolloutPaths() []string {
-	if f.live.MatchesSpec {
-		return unknownChange
+	if paths := append(f.driftOf(f.live), f.settingsToSend().paths()...); len(paths) > 0 {
+		return paths
 	}
-	return f.driftOf(f.live)
+	return unknownChange
 }
 
 // progressAfter returns what a pass that ended in a verdict says to the budget. A service

@@ -13,6 +13,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/verify"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // ECS is the calls that a pass makes. Package reconcile documents them.
@@ -24,12 +25,20 @@ type ECS interface {
 	Update(ctx context.Context, service *ecsapi.Service, revision string) (*ecsapi.Service, error)
 }
 
+// A Writer makes the calls for settings and for creation. Package reconcile documents them.
+type Writer interface {
+	UpdateSettings(ctx context.Context, service *ecsapi.Service, revision string, settings taskdef.Settings, force bool) (*ecsapi.Service, error)
+	Create(ctx context.Context, cluster, name, revision string, settings taskdef.Settings) (*ecsapi.Service, error)
+}
+
 // TargetOptions are what the passes of one account and region share.
 type TargetOptions struct {
 	// ECS is nil for a target that a spec names and the configuration does not.
 	ECS ECS
 	// TagService is nil if the client cannot tag services.
 	TagService func(ctx context.Context, service *ecsapi.Service, tags map[string]string) error
+	// Writer is nil if the client can neither change settings nor create a service.
+	Writer Writer
 	// ReadParameters is nil if the client cannot read SSM parameters.
 	ReadParameters lookup.ReadFunc
 	// Verification says which references to check, if ECS is also a [verify.Client].
@@ -48,9 +57,9 @@ type TargetOptions struct {
 // A Target is one account and region. It is safe for concurrent use.
 type Target struct {
 	TargetOptions
-	revisions                        *revision.Client
-	parameters                       *lookup.Cache
-	warnNoHistory, warnNoServiceTags sync.Once
+	revisions                                           *revision.Client
+	parameters                                          *lookup.Cache
+	warnNoHistory, warnNoServiceTags, warnNoSettingsTag sync.Once
 	// checker is nil if the client cannot check references. warnedOfUnchecked has a key for each kind.
 	checker            *verify.Checker
 	warnedOfUnchecked  sync.Map

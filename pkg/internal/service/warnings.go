@@ -14,11 +14,12 @@ import (
 func (f facts) warnings(v status.Verdict) []string {
 	s, live := f.service, f.live
 	list := slices.Concat(f.lookupWarning(), f.deploymentWarning(v), f.referenceWarnings())
+	list = append(list, f.settingsWarning()...)
 	if !live.Active && len(live.UnmetTags()) > 0 {
 		list = append(list, fmt.Sprintf("%s is INACTIVE, so its tags are not corrected; the next revision gets the declared ones", live.Name()))
 	}
 	// The rest matter only to a rollout.
-	if live.MatchesSpec || s.Controller != "ECS" {
+	if live.MatchesSpec && f.settingsToSend()&restartingSettings == 0 || s.Controller != "ECS" {
 		return list
 	}
 	switch {

@@ -26,6 +26,8 @@ func (p *pass) act(ctx context.Context, a action) error {
 		err = p.register(ctx, a)
 	case updateService:
 		err = p.update(ctx, a)
+	case createService:
+		err = p.create(ctx, a)
 	case tagRevision:
 		err = p.tag(ctx, a)
 	case tagService:
@@ -34,16 +36,26 @@ func (p *pass) act(ctx context.Context, a action) error {
 		err = p.deregister(ctx, a)
 	}
 	p.readiness = p.readiness.afterCall()
-	err = p.facts.hideValues(err)
+	if p.facts != nil {
+		err = p.facts.hideValues(err)
+	} else if err != nil {
+		err = status.HideValues(err, p.Spec.Definition)
+	}
 
 	kind, refused := status.EventWriteRefused, errors.Is(err, ecsapi.ErrRefused)
-	if a.purpose == forCleanup {
+	if a.purpose == forCleanup || a.kind == tagService {
 		kind, refused = status.EventCleanupRefused, refused || ecsapi.LacksPermission(err)
 	}
 	if !refused {
 		return err
 	}
 	p.memory.refuse(a.id, refusal{err.Error(), time.Now()})
+	if a.id == recordSettingsID {
+		p.target.warnNoSettingsTag.Do(func() {
+			p.log().Warn("cannot tag the service with "+tagSettings+", so its settings are only reported", zap.Error(err))
+		})
+		return nil
+	}
 	if a.kind == tagService {
 		p.memory.serviceTagsRefused = true
 		p.target.warnNoServiceTags.Do(func() {
@@ -62,6 +74,9 @@ func (p *pass) register(ctx context.Context, a action) error {
 	}
 	p.report(status.EventRevisionRegistered, p.details(r.ARN, a.changes()), "registered "+r.Name(), status.ChangesField(a.changes()))
 	p.reportRewritten(r, rewritten)
+	if p.family != nil {
+		p.family.Latest = r
+	}
 	return nil
 }
 
@@ -75,8 +90,11 @@ func (p *pass) reportRewritten(r *revision.Revision, rewritten []taskdef.Change)
 }
 
 func (p *pass) update(ctx context.Context, a action) error {
+	if a.arn == "" {
+		return p.updateSettings(ctx, a)
+	}
 	sent := history.Update{Revision: a.arn, Base: a.base, Restore: a.purpose == forRestore, SentAt: p.target.now()}
-	reply, err := p.target.ECS.Update(ctx, p.service, a.arn)
+	reply, err := p.sendUpdate(ctx, a)
 	p.readiness = noQuota
 	if err != nil && !ecsapi.MayHaveTakenEffect(err) {
 		return err
@@ -103,10 +121,7 @@ func (p *pass) update(ctx context.Context, a action) error {
 
 // observeReply takes in the deployment that an update started.
 func (p *pass) observeReply(reply *ecsapi.Service, sent history.Update) {
-	// The reply has no tags, and a pause must not be forgotten.
-	reply.Tags, reply.References = p.service.Tags, p.service.References
-	p.service, p.describedAt = reply, time.Now()
-	service, ok := history.AsLive(reply)
+	service, ok := p.takeReply(reply)
 	if !ok {
 		return
 	}
@@ -117,9 +132,20 @@ func (p *pass) observeReply(reply *ecsapi.Service, sent history.Update) {
 	p.reportRolloutResult(p.memory.deployments.History(service, p.notBefore)) // of the rollout that this one replaces
 }
 
+// takeReply makes the reply to a write the latest description of the service.
+func (p *pass) takeReply(reply *ecsapi.Service) (history.LiveService, bool) {
+	// The reply has no tags, and a pause must not be forgotten.
+	reply.Tags, reply.References = p.service.Tags, p.service.References
+	p.service, p.describedAt = reply, time.Now()
+	return history.AsLive(reply)
+}
+
 func (p *pass) tag(ctx context.Context, a action) error {
 	if err := p.memory.revisions.Tag(ctx, a.arn, a.tags); err != nil {
 		return err
+	}
+	if p.family != nil {
+		p.family.Latest = p.memory.revisions.Get(a.arn)
 	}
 	details := p.details(a.arn, nil)
 	p.report(status.EventRevisionTagged, details, fmt.Sprintf("tagged %s %s", details.Revision, a.why), zap.Strings("keys", slices.Sorted(maps.Keys(a.tags))))
@@ -134,7 +160,10 @@ func (p *pass) tagService(ctx context.Context, a action) error {
 	tagged.Tags = map[string]string{}
 	maps.Copy(tagged.Tags, p.service.Tags)
 	maps.Copy(tagged.Tags, a.tags)
-	p.service = &tagged
+	if p.service = &tagged; a.id == recordSettingsID {
+		p.memory.settings.last = settingsRecordIn(a.tags)
+		p.settingsRecordedAt = p.memory.settings.last.at
+	}
 	p.memory.records, p.memory.serviceTagsRefused = p.memory.records.merge(recordsIn(tagged.Tags)), false
 	p.report(status.EventServiceTagged, p.details("", nil), "tagged the service with "+status.List(slices.Collect(maps.Keys(a.tags))))
 	return nil

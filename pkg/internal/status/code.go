@@ -9,6 +9,7 @@ const (
 	UnknownTarget           Code = "UnknownTarget"
 	InvalidTaskDefinition   Code = "InvalidTaskDefinition"
 	IncompatibleWithService Code = "IncompatibleWithService"
+	CannotCreate            Code = "CannotCreate"
 	MissingReference        Code = "MissingReference"
 	FamilyInUse             Code = "FamilyInUse"
 	ImageSourceNotFound     Code = "ImageSourceNotFound"
@@ -35,6 +36,7 @@ const (
 	FailedBefore   Code = "FailedBefore"
 	RequestRefused Code = "RequestRefused"
 	RestoreRefused Code = "RestoreRefused"
+	SettingsFailed Code = "SettingsFailed"
 
 	RolloutInProgress   Code = "RolloutInProgress"
 	DeploymentNotListed Code = "DeploymentNotListed"
@@ -57,25 +59,29 @@ const (
 	HeldByLimit          Code = "HeldByLimit"
 	HeldUntilLast        Code = "HeldUntilLast"
 
-	RestoringDeploy Code = "RestoringDeploy"
-	TagsDiffer      Code = "TagsDiffer"
-	ObserveMode     Code = "ObserveMode"
-	ManualMode      Code = "ManualMode"
-	ChangePending   Code = "ChangePending"
+	RestoringDeploy      Code = "RestoringDeploy"
+	TagsDiffer           Code = "TagsDiffer"
+	ObserveMode          Code = "ObserveMode"
+	ManualMode           Code = "ManualMode"
+	SettingsObserved     Code = "SettingsObserved"
+	SettingsNotUpdatable Code = "SettingsNotUpdatable"
+	SettingsNotRecorded  Code = "SettingsNotRecorded"
+	ChangePending        Code = "ChangePending"
+	CreationPending      Code = "CreationPending"
 )
 
 var stateOf = byCode(map[State][]Code{
-	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService, MissingReference, FamilyInUse, ImageSourceNotFound},
+	Invalid:     {InvalidSpec, UnknownTarget, InvalidTaskDefinition, IncompatibleWithService, CannotCreate, MissingReference, FamilyInUse, ImageSourceNotFound},
 	Error:       {CallFailed, AccessDenied, LiveRevisionNotFound, NoDeployment, InternalError},
 	Missing:     {ServiceNotFound, ServiceDeleted, ScheduleNotFound, ScheduleMismatch},
 	Unsupported: {UnsupportedController},
 	Paused:      {PausedByTag},
-	Failed:      {RolloutFailed, RolloutStalled, RollingBack, RolledBack, FailedBefore, RequestRefused, RestoreRefused},
+	Failed:      {RolloutFailed, RolloutStalled, RollingBack, RolledBack, FailedBefore, RequestRefused, RestoreRefused, SettingsFailed},
 	RollingOut:  {RolloutInProgress, DeploymentNotListed},
 	InSync:      {MatchesSpec},
 	Contested:   {ManualRollback, RepairLimitReached, TagConflict},
 	Waiting:     {StaleRead, OutdatedSpecs, WaitingForRollback, WaitingForDeployment, HeldByHalt, HeldByWave, HeldByWindow, HeldUntilCompared, HeldByLimit, HeldUntilLast, WaitingForService},
-	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ManualMode, ChangePending},
+	Drifted:     {RestoringDeploy, TagsDiffer, ObserveMode, ManualMode, SettingsObserved, SettingsNotUpdatable, SettingsNotRecorded, ChangePending, CreationPending},
 })
 
 func byCode(codes map[State][]Code) map[Code]State {

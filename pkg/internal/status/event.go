@@ -46,6 +46,7 @@ const (
 	EventRevisionTagged       EventKind = "revision.tagged"
 	EventRevisionDeregistered EventKind = "revision.deregistered"
 	EventServiceTagged        EventKind = "service.tagged"
+	EventServiceUpdated       EventKind = "service.updated"
 	EventServiceEdited        EventKind = "service.edited"
 	EventScheduleUpdated      EventKind = "schedule.updated"
 	EventRolloutStarted       EventKind = "rollout.started"

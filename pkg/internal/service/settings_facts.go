@@ -1,0 +1,186 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// sendWindow is how long after its record a write of settings is sent, if it is sent at all.
+const sendWindow = 20 * time.Second
+
+// settingsFacts are how a service's settings compare with its spec's. They are zero for a
+// service that has never had any declared.
+type settingsFacts struct {
+	// changes are the drift, less what is known to be ECS's doing. differing are the settings that they are in.
+	changes   []taskdef.Change
+	differing settingSet
+	// declared is the hash of the spec's.
+	declared string
+	// writable says that they are not only observed.
+	writable bool
+	// last is our last write, with what has come of it. recordedNow says that this pass made that record.
+	last        settingsRecord
+	recordedNow bool
+	// wereInSync says that this process has seen the service have these settings.
+	wereInSync bool
+	// undo would take the last write back. Only the process that made it has that.
+	undo taskdef.Settings
+}
+
+// settingsMemory is the part of [Memory] that is about settings.
+type settingsMemory struct {
+	last settingsRecord
+	undo taskdef.Settings
+	// inSync is the hash of the spec's settings when the service was last seen to have them.
+	inSync string
+
+	// A comparison is made once for a spec and what the service has.
+	comparedSpec *spec.Service
+	comparedLive taskdef.Settings
+	changes      []taskdef.Change
+	declared     string
+}
+
+func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
+	m := &p.memory.settings
+	if tagged := settingsRecordIn(f.service.Tags); tagged.isNewerThan(m.last) {
+		if !tagged.at.Equal(m.last.at) {
+			m.undo = taskdef.Settings{}
+		}
+		m.last = tagged
+	}
+	if f.Spec.Settings.IsZero() && m.last.at.IsZero() {
+		return settingsFacts{}
+	}
+	if m.comparedSpec != f.Spec || m.comparedLive != f.service.Settings {
+		m.comparedSpec, m.comparedLive = f.Spec, f.service.Settings
+		m.changes, m.declared = f.Spec.Settings.Diff(f.service.Settings), f.Spec.Settings.Hash()
+	}
+	s := settingsFacts{
+		changes: m.last.withoutStoredForm(m.changes, f.Spec.Settings, f.service.Settings), declared: m.declared,
+		last: m.last, recordedNow: m.last.at.Equal(p.settingsRecordedAt) && f.now.Sub(m.last.at) < sendWindow, wereInSync: m.inSync == m.declared, undo: m.undo,
+		writable: f.Spec.ServiceMode != spec.Observe && p.target.Writer != nil && f.canTagService && !f.wasRefused(recordSettingsID),
+	}
+	s.differing = settingsIn(s.changes)
+	return s
+}
+
+// rememberSettings keeps what a decision found.
+func (m *Memory) rememberSettings(f *serviceFacts, d decision) {
+	if d.stale || f.Spec.Invalid() {
+		return
+	}
+	if m.settings.last = f.settings.last; f.settings.differing&updatableSettings == 0 {
+		m.settings.inSync = f.settings.declared
+	}
+}
+
+// withoutStoredForm is S7 for settings: how ECS read ours back is no drift, while neither side changes.
+func (r settingsRecord) withoutStoredForm(changes []taskdef.Change, declared, live taskdef.Settings) []taskdef.Change {
+	if len(changes) == 0 || !r.isStoredForm(declared, live) {
+		return changes
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c taskdef.Change) bool { return settingAt(c.Path)&r.storedPaths != 0 })
+}
+
+func (r settingsRecord) isStoredForm(declared, live taskdef.Settings) bool {
+	return r.storedPaths != 0 && r.stored == r.storedPaths.hashOf(declared)+r.storedPaths.hashOf(live)
+}
+
+// followLastWrite brings f.settings.last up to date with the deployments that came after it. Whoever
+// starts one, it has our settings, so the first to end says whether they work.
+func (f *serviceFacts) followLastWrite() *need {
+	r := &f.settings.last
+	if r.at.IsZero() || r.state == writeDone || r.state == writeUndone {
+		return nil
+	}
+	arrived := f.settings.differing&r.paths == 0
+	if r.paths&restartingSettings == 0 && r.definition == noHash { // ECS starts none for it
+		if arrived && r.declared == f.settings.declared && !f.settings.recordedNow {
+			r.state, r.finishedAt = writeDone, r.at.Add(sendWindow)
+		}
+		return nil
+	}
+	if _, need := f.fullHistory(); need != nil && r.state != writeFailed {
+		return need
+	}
+	since := f.deploymentsSince(*r)
+	if r.state == writeSending && (len(since) == 0 || f.settings.recordedNow || since[0].CreatedAt.Sub(r.at) > 2*sendWindow) {
+		return nil
+	}
+	if r.state == writeSending {
+		r.state = writeDeploying
+	}
+	for _, d := range since {
+		switch {
+		case d.Outcome == history.Failed:
+			r.state = writeFailed
+		case d.Outcome == history.Succeeded && (r.state != writeFailed || arrived && f.stillDeclares(*r)):
+			r.state, r.finishedAt = writeDone, d.FinishedAt
+			return nil
+		}
+	}
+	// Without history, a deployment that ECS has rolled back leaves no trace.
+	if len(since) == 0 && f.now.Sub(r.at) > 3*sendWindow {
+		r.state = writeFailed
+	}
+	return nil
+}
+
+func (f *serviceFacts) deploymentsSince(r settingsRecord) history.History {
+	h := f.knownHistory
+	return h[h.LastIndexFunc(func(d history.Deployment) bool { return !d.CreatedAt.After(r.after) })+1:]
+}
+
+// stillDeclares reports whether the spec has what a write changed, in the settings that restart tasks.
+func (f *serviceFacts) stillDeclares(r settingsRecord) bool {
+	return r.restarting == (r.paths & restartingSettings).hashOf(f.Spec.Settings)
+}
+
+// hasDefinitionOf reports whether the spec has the task definition that went with a write, if one did.
+func (f *serviceFacts) hasDefinitionOf(r settingsRecord) bool {
+	return r.definition == noHash || r.definition == f.definitionHash()
+}
+
+func (f *serviceFacts) definitionHash() string {
+	return taskdef.Normalize(f.Spec.Definition, taskdef.Scope{}).Without(f.Spec.External).Hash()[:10]
+}
+
+// settingsToSend returns those that the next update carries. A retry sends what failed even
+// if the service seems to have it.
+func (f *serviceFacts) settingsToSend() settingSet {
+	s := f.settings
+	set := s.differing & updatableSettings
+	if r := s.last; f.Retry && (r.state == writeFailed || s.recordedNow) && f.stillDeclares(r) {
+		set |= r.paths & restartingSettings
+	}
+	if !s.writable {
+		return 0
+	}
+	return set
+}
+
+// isSettingsRepair reports whether the service had the spec's settings, and someone has changed them.
+func (f *serviceFacts) isSettingsRepair() bool {
+	s := f.settings
+	return s.wereInSync || s.last.state == writeDone && s.last.declared == s.declared
+}
+
+// settingsEarnAnotherTry reports whether a revision that failed goes with other settings now, which
+// may be what it needed. The record of that try ends it.
+func (f *serviceFacts) settingsEarnAnotherTry() bool {
+	s, r := f.settings, f.settings.last
+	switch {
+	case !s.writable || r.state == writeFailed && r.declared == s.declared:
+		return false
+	case r.state == writeFailed && r.definition != noHash:
+		return true
+	case r.state == writeSending && r.definition != noHash && r.declared == s.declared:
+		return f.hasDefinitionOf(r)
+	}
+	return f.settingsToSend() != 0 && !f.isSettingsRepair()
+}

@@ -1,0 +1,197 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// These are the safety rules as they apply to settings. They go by the record of the last write.
+
+// readBackLag is how long after a write a description that lacks it is taken to be stale.
+const readBackLag = 5 * time.Second
+
+// settingsSupersededDeploy is S2. A write of settings alone keeps the revision that the service
+// has by then, so it loses a deploy that lands just before it only if it fails:
+//
+//	P Q(superseded) Q(ours, failed)    Q is put back, with the earlier settings
+func settingsSupersededDeploy(f facts) (status.Verdict, *need) {
+	lost, need := f.deployLostToSettings()
+	if lost == nil {
+		return notApplicable, need
+	}
+	return status.Because(status.RestoringDeploy, "our settings superseded a deploy of %s and then failed, so it is being put back", ecsapi.RevisionName(lost.Revision)), nil
+}
+
+func restoreDeployAndSettings(f facts, _ decision) (action, *need) {
+	lost, need := f.deployLostToSettings()
+	if lost == nil {
+		return action{}, need
+	}
+	return action{kind: updateService, purpose: forRestore, arn: lost.Revision, base: lost.AsBase(), settings: f.earlierSettings(), id: "restore " + lost.Revision}, nil
+}
+
+func (f facts) deployLostToSettings() (*history.Deployment, *need) {
+	r := f.settings.last
+	if r.state != writeFailed || r.definition != noHash || !f.writable() || f.rollbackUnderWay() || f.now.Sub(r.at) >= restoreWindow {
+		return nil, nil
+	}
+	if _, need := f.fullHistory(); need != nil {
+		return nil, need
+	}
+	since := f.deploymentsSince(r)
+	if len(since) < 2 {
+		return nil, nil
+	}
+	theirs, ours := since[len(since)-2], since.Last()
+	wasOurs := ours.Outcome == history.Failed && ours.Update == nil && ours.CreatedAt.Sub(r.at) <= 2*sendWindow
+	if !wasOurs || theirs.Outcome != history.Superseded || theirs.Revision != ours.Revision || f.wasRefused("restore "+theirs.Revision) {
+		return nil, nil
+	}
+	// Without a rollback, only the process that wrote the settings knows the earlier ones.
+	if f.live.ARN == ours.Revision && f.settings.undo.IsZero() {
+		return nil, nil
+	}
+	if revision, need := f.freshRevision(theirs.Revision); revision == nil || !revision.Active {
+		return nil, need
+	}
+	return &theirs, nil
+}
+
+// earlierSettings returns what to send with a deploy that is put back after our last write.
+func (f facts) earlierSettings() taskdef.Settings {
+	switch r := f.settings.last; {
+	case r.state == writeDone || r.state == writeUndone:
+		return taskdef.Settings{}
+	case !f.settings.undo.IsZero() || r.state != writeFailed:
+		return f.settings.undo
+	default: // ECS has rolled these back, if perhaps only on the deployment
+		return f.service.Settings.Undo((r.paths & restartingSettings &^ settingAt("service.loadBalancers")).paths())
+	}
+}
+
+// followSettings is S4 and S5: the deployment that a write started is followed, and what
+// failed is not sent again, whatever image CI deploys.
+func followSettings(f facts) (status.Verdict, *need) {
+	r := f.settings.last
+	if r.state != writeDeploying && r.state != writeFailed || r.paths&restartingSettings == 0 || !f.stillDeclares(r) || !f.hasDefinitionOf(r) {
+		return notApplicable, nil
+	}
+	what, since := status.List((r.paths & restartingSettings).paths()), f.deploymentsSince(r)
+	switch {
+	case r.state == writeFailed && f.Retry:
+		return notApplicable, nil
+	case r.state == writeFailed:
+		reason := ""
+		if i := since.LastIndexFunc(func(d history.Deployment) bool { return d.Outcome == history.Failed }); i >= 0 {
+			reason = fmt.Sprintf(" (%s%s)", f.quote(since[i].Reason), f.causeOf(since[i].ID, since[i].Revision))
+		}
+		if r.definition != noHash {
+			what += ", with a new revision,"
+		}
+		return status.Because(status.SettingsFailed, "the deployment of %s failed%s; "+retryAdvice, what, reason, f.name()), nil
+	case len(since) == 0:
+		return status.Because(status.DeploymentNotListed, "ECS does not list the deployment of %s just now; nothing is written until it or its history does", what), nil
+	default:
+		return status.Because(status.RolloutInProgress, "%s is rolling out, with %d of %s running", what, f.service.Primary().Running, status.Count(f.service.DesiredCount, "task")), nil
+	}
+}
+
+// settingsNeedSlot reports whether the deployment of our settings counts against the limit (S9).
+func (f *serviceFacts) settingsNeedSlot() bool {
+	r := f.settings.last
+	rollingBack := r.state == writeFailed && f.rollbackUnderWay() && len(f.deploymentsSince(r)) == 1
+	return (r.state == writeDeploying || rollingBack) && !f.service.Baking()
+}
+
+// settingsOnlyReported is for drift that we will not write.
+func settingsOnlyReported(f facts) (status.Verdict, *need) {
+	if ok, need := f.needsNoRollout(); !ok || len(f.settings.changes) == 0 {
+		return notApplicable, need
+	}
+	switch differ := status.List(status.Paths(f.settings.changes)); {
+	case f.ObserveOnly:
+		return observeMode(f)
+	case f.Spec.ServiceMode == spec.Observe:
+		return status.Because(status.SettingsObserved, "the service differs from the spec at %s; the service mode is observe, so change it where it is owned, or update the spec", differ), nil
+	case f.settings.differing&updatableSettings != 0:
+		return status.Because(status.SettingsNotRecorded, "the service differs from the spec at %s; settings are written only if that can be recorded on the service, so allow ecs:TagResource on it", differ), nil
+	default:
+		return status.Because(status.SettingsNotUpdatable, "the service differs from the spec at %s, which is set only at creation; create the service again, or update the spec", differ), nil
+	}
+}
+
+// settingsRepairedTooOften is S8.
+func settingsRepairedTooOften(f facts) (status.Verdict, *need) {
+	if r := f.settings.last; f.Retry || f.settingsToSend() == 0 || !f.isSettingsRepair() || f.settings.recordedNow || f.now.Sub(r.repairs[0]) >= repairWindow {
+		return notApplicable, nil
+	}
+	return status.Because(status.RepairLimitReached, "someone changed %s again after %d repairs within an hour; stop that writer, or take what it owns out of spec.service",
+		status.List(f.settingsToSend().paths()), maxRepairs), nil
+}
+
+// settingsJustWritten keeps a stale read (S4) or old specs (S11) from undoing the last write, or repeating it.
+func settingsJustWritten(f facts) (status.Verdict, *need) {
+	switch r := f.settings.last; {
+	case f.settingsToSend() == 0 || f.settings.recordedNow:
+		return notApplicable, nil
+	case r.declared != f.settings.declared && !f.fetchedAfter(r.at) && f.settings.undo.IsZero():
+		return status.Because(status.OutdatedSpecs, "another ecsreconciler wrote other settings after our specs were fetched; this goes ahead after the next successful fetch, so check the source if it lasts"), nil
+	case r.declared == f.settings.declared && r.state == writeDone && f.now.Sub(r.at) < readBackLag:
+		return status.Because(status.StaleRead, "ECS does not show the settings that we have just written; they are read again in a moment"), nil
+	}
+	return notApplicable, nil
+}
+
+// settingsWarning tells of a write that ECS read back in another form.
+func (f facts) settingsWarning() []string {
+	if r := f.settings.last; r.isStoredForm(f.Spec.Settings, f.service.Settings) {
+		return []string{fmt.Sprintf("ECS took our update of %s, but shows something else; it counts as in sync until either changes, so check it", status.List(r.storedPaths.paths()))}
+	}
+	return nil
+}
+
+// unfinishedSettings returns the paths that the service has yet to run (S14).
+func (f facts) unfinishedSettings() []string {
+	set := f.settingsToSend()
+	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillDeclares(r) {
+		set |= r.paths & restartingSettings
+	}
+	return set.paths()
+}
+
+// addSoakingSettings adds the paths of the writes that finished less than the soak ago.
+func (f facts) addSoakingSettings(soaking map[string]time.Time) {
+	add := func(set settingSet, finishedAt time.Time) {
+		if end := finishedAt.Add(f.Soak); f.Soak > 0 && end.After(f.now) {
+			for _, path := range set.paths() {
+				soaking[path] = end.Add(-f.clockOffset)
+			}
+		}
+	}
+	r := f.settings.last
+	if add(r.earlierPaths, r.earlierAt); r.state == writeDone {
+		add(r.paths, r.finishedAt)
+	}
+}
+
+// serviceAfterUpdate returns the service less what it needs only for settings that the next update replaces.
+func (f *serviceFacts) serviceAfterUpdate() (s *ecsapi.Service, keepsNetwork bool) {
+	sending := f.settingsToSend()
+	replaces := func(path string) bool { return sending&settingAt("service."+path) != 0 }
+	s = new(*f.service.Service)
+	s.Exec, s.Fargate = s.Exec && !replaces("enableExecuteCommand"), s.Fargate && !replaces("capacityProviderStrategy")
+	s.References = slices.DeleteFunc(slices.Clone(s.References), func(ref ecsapi.Reference) bool {
+		return replaces(map[string]string{
+			ecsapi.ByLoadBalancer: "loadBalancers", ecsapi.ByServiceConnect: "serviceConnectConfiguration", "service registry": "serviceRegistries",
+			"VPC Lattice configuration": "vpcLatticeConfigurations", "volume configuration": "volumeConfigurations",
+		}[ref.By])
+	})
+	return s, !replaces("networkConfiguration.awsvpcConfiguration.subnets")
+}
