@@ -26,9 +26,9 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 	observe := slices.Concat(reads, checks, []string{"awsssm.go"})
 	policyFiles := map[string][]string{
 		"observe":  observe,
-		"enforce":  slices.Concat(observe, []string{"write.go"}),
+		"enforce":  slices.Concat(observe, []string{"write.go", "create.go"}),
 		"deploy":   slices.Concat(reads, []string{"awsecr.go", "write.go"}),
-		"operator": slices.Concat(observe, []string{"write.go", "operator.go"}),
+		"operator": slices.Concat(observe, []string{"write.go", "create.go", "operator.go"}),
 	}
 	// IAM cannot keep this to some families, and deploy can do without it.
 	withheld := map[string][]string{"deploy": {"ecs:DeregisterTaskDefinition"}}
@@ -68,7 +68,7 @@ func TestPoliciesAreNarrow(t *testing.T) {
 	// A denial of these would hide that a name is mistyped.
 	unscoped = append(unscoped, "ecr:DescribeImages", "ecr:DescribePullThroughCacheRules", "secretsmanager:DescribeSecret", "ssm:DescribeParameters", "iam:GetRole", "logs:DescribeLogGroups")
 	// With any other, the daemon could lift a pause.
-	records := []string{"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure"}
+	records := []string{"ecsreconciler:rollback", "ecsreconciler:failed", "ecsreconciler:last-failure", "ecsreconciler:settings"}
 	serviceTags := map[string][]string{
 		"enforce ecs:TagResource":    records,
 		"operator ecs:TagResource":   append([]string{"ecsreconciler:paused", "ecsreconciler:rollback-request"}, records...),
@@ -84,7 +84,7 @@ func TestPoliciesAreNarrow(t *testing.T) {
 				if action == "iam:PassRole" && s.Condition["StringEquals"]["iam:PassedToService"] == nil {
 					t.Errorf("%s: roles can be passed to any service", name)
 				}
-				if strings.HasSuffix(action, "agResource") && slices.Contains(s.Resource, "services") {
+				if strings.HasSuffix(action, "agResource") && strings.HasPrefix(s.Resource[0], "services") {
 					keys := s.Condition["ForAllValues:StringEquals"]["aws:TagKeys"]
 					if len(keys) == 0 {
 						t.Errorf("%s: %s is granted for every tag of a service", name, action)
@@ -95,7 +95,7 @@ func TestPoliciesAreNarrow(t *testing.T) {
 		}
 	}
 	equal(t, "service tags that can be changed", granted, serviceTags, cmpopts.SortSlices(strings.Compare))
-	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions", "services"})
+	equal(t, "what the daemon can tag", loadPolicy(t, "enforce").grants()["ecs:TagResource"], []string{"task_definitions", "services", "services_with_settings"})
 }
 
 // awsCalls returns, by file name, the IAM action of every call in the adapter for an AWS service.

@@ -36,6 +36,8 @@ func newImport() *cobra.Command {
 	cmd.Flags().StringVar(&job.Out, "out", "", "`folder` to write into (default: the one that plan reads, such as specs)")
 	cmd.Flags().BoolVar(&job.Force, "force", false, "replace the specs of services that have one")
 	cmd.Flags().BoolVar(&job.NoTemplates, "no-templates", false, "write all of each service in its own spec")
+	cmd.Flags().BoolVar(&job.ServiceSettings, "service-settings", false, "also write each service's own settings, such as its network, under spec.service")
+	cmd.MarkFlagsMutuallyExclusive("file", "service-settings")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 
 	return withConfig(cmd, func(cfg config.Config, names []string) error {

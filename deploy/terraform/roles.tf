@@ -89,7 +89,9 @@ module "policy" {
   parameters     = var.parameters
   pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [local.task_role_arn, local.execution_role_arn] : [])
 
-  verify_references = var.verify_references
+  verify_references      = var.verify_references
+  write_service_settings = var.write_service_settings
+  create_services        = var.create_services
 }
 
 resource "aws_iam_role_policy" "task" {

@@ -86,6 +86,18 @@ variable "parameters" {
   default     = []
 }
 
+variable "write_service_settings" {
+  description = "Whether the settings in a spec's service may be written. Without it they are only reported."
+  type        = bool
+  default     = false
+}
+
+variable "create_services" {
+  description = "Whether a service may be created, if its spec says create: true."
+  type        = bool
+  default     = false
+}
+
 variable "verify_references" {
   description = "Whether to check that a change's images, secrets, parameters, roles and log groups exist. It takes read-only access to their metadata."
   type        = bool

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 var (
@@ -39,6 +40,8 @@ var scenes = []scene{
 		"ECS rolled it back, and it was not sent again."},
 	{"Staging goes first", stagingFirst,
 		"The bad template never reached production, and the unrelated commit did."},
+	{"A new service is one file", newService,
+		"The service was created, and a setting that was edited by hand came back without a restart."},
 	{"CI deploys in the middle of our update", overtaken,
 		"The service runs CI's image with our change on top."},
 }
@@ -166,6 +169,39 @@ func stagingFirst(t *tour) {
 	t.expectNoWrite(prodAtlantis)
 	t.expect(len(t.sim.Revisions(prodAtlantis.family())) == before && variable(t.live(prodAtlantis), "atlantis", "ATLANTIS_PORT") == "4141",
 		"%s has no new revision", prodAtlantis)
+}
+
+const searchSpec = `apiVersion: ecsreconciler/v1
+kind: Service
+metadata: {name: search, labels: {team: shop, env: prod}}
+spec:
+  cluster: prod
+  templates: [fargate]
+  create: true
+  container: {image: example/search:v1}
+  service:
+    launchType: FARGATE
+    networkConfiguration: {awsvpcConfiguration: {subnets: [subnet-a, subnet-b]}}
+    deploymentConfiguration: {deploymentCircuitBreaker: {enable: true, rollback: true}}
+`
+
+func newService(t *tour) {
+	search := service{"prod", "search"}
+	t.narrate("git", "adds %s", search.file())
+	t.git.head.Store(new(append(slices.Clip(t.head()), spec.File{Name: search.file(), Data: []byte(searchSpec)})))
+	t.showSpec(search, "create", "image", "Configuration")
+	t.awaitRollout(search, "its first revision", func(r ecssim.Revision) bool { return r.Image("search") == "example/search:v1" })
+
+	t.narrate("console", "someone turns its circuit breaker off")
+	if t.err == nil {
+		t.err = t.sim.SetSettings("console", search.cluster, search.name, []byte(`{"deploymentConfiguration": {"deploymentCircuitBreaker": {"enable": false}}}`))
+	}
+	t.showActions(search, reconcile.EventServiceUpdated)
+	t.waitFor("the breaker to be on", func(scrape) bool {
+		found, _ := t.sim.Service(search.cluster, search.name)
+		return strings.Contains(found.Settings, `"enable":true`)
+	})
+	t.expect(len(t.sim.Deployments(search.cluster, search.name)) == 1, "the service has had one deployment")
 }
 
 func overtaken(t *tour) {

@@ -50,6 +50,7 @@ func TestEachSceneFailsIfTheUpdateDoesNotHold(t *testing.T) {
 					tr.sim.SetAfter(func(c ecssim.Call) {
 						if c.Operation == "UpdateService" {
 							_, _ = tr.sim.UpdateService("someone", c.Cluster, c.Service, service{c.Cluster, c.Service}.family()+":1")
+							_ = tr.sim.SetSettings("someone", c.Cluster, "search", []byte(`{"deploymentConfiguration": {"deploymentCircuitBreaker": {"enable": false}}}`))
 						}
 					})
 				})

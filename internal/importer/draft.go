@@ -36,9 +36,9 @@ type draft struct {
 
 // newDraft starts from the canonical form, which is sorted and restates no
 // default. In the zero Scope it keeps names and ARNs as they were written.
-func newDraft(s subject, external []taskdef.Path) (*draft, error) {
+func newDraft(s subject, external []taskdef.Path, withSettings bool) (*draft, error) {
 	owned := taskdef.Normalize(s.definition, taskdef.Scope{}).Without(external).Definition()
-	task, err := fromDefinition(owned)
+	task, err := fromRequest(owned)
 	if err != nil {
 		return nil, fmt.Errorf("cannot express %s as YAML: %w", s.key.Name, err)
 	}
@@ -58,6 +58,13 @@ func newDraft(s subject, external []taskdef.Path) (*draft, error) {
 	put(task, "tags", d.declaredTags(external))
 	body := d.splitContainers(containers)
 	put(body, "task", task)
+	if withSettings && s.service != nil {
+		settings, err := fromRequest(s.service.Settings.Shortest())
+		if err != nil {
+			return nil, fmt.Errorf("cannot express the settings of %s as YAML: %w", s.key.Name, err)
+		}
+		put(body, "service", settings)
+	}
 	put(body, "externalFields", d.externalFields(external))
 	d.fields = fieldsOf(body)
 	for _, f := range d.fields {

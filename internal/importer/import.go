@@ -32,6 +32,8 @@ type Job struct {
 	Names []string
 	// External are the paths that something other than git owns.
 	External []taskdef.Path
+	// ServiceSettings has each spec declare the settings of its service too.
+	ServiceSettings bool
 	// Out is the folder to write into.
 	Out string
 	// Specs is the folder that other commands read, if there is one. Where Out
@@ -110,7 +112,7 @@ func (j Job) write(existing *folder, found readResult) error {
 	drafts := make([]*draft, len(found.subjects))
 	for i, s := range found.subjects {
 		var err error
-		if drafts[i], err = newDraft(s, j.External); err != nil {
+		if drafts[i], err = newDraft(s, j.External, j.ServiceSettings); err != nil {
 			return err
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
-	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 var (
@@ -30,7 +29,7 @@ var (
 
 	// fieldOrder is what a thing is, then its size, what it runs and what it is
 	// tied to. Other fields go at the *, in alphabetical order.
-	fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers externalFields
+	fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers service externalFields
 		family name image imageOwner essential type enabled logDriver containerName hostname fileSystemId
 		sourceVolume sourceContainer hostPath containerPath containerPort containerPortRange hostPort protocol softLimit
 		cpu memory memoryReservation networkMode requiresCompatibilities runtimePlatform executionRoleArn taskRoleArn
@@ -38,8 +37,8 @@ var (
 		* volumes mountPoints volumesFrom dependsOn healthCheck logConfiguration tags`)
 )
 
-// fromDefinition returns d's request as a spec spells it.
-func fromDefinition(d taskdef.Definition) (*yaml.Node, error) {
+// fromRequest returns a definition or settings as a spec spells them.
+func fromRequest(d json.Marshaler) (*yaml.Node, error) {
 	data, err := d.MarshalJSON()
 	if err != nil {
 		return nil, err
@@ -57,6 +56,10 @@ func fromJSON(field string, value any) *yaml.Node {
 	case string:
 		return text(spec.Escape(value))
 	case map[string]any:
+		if field == "hookDetails" { // one value, which templates must not take apart
+			data, _ := json.Marshal(value)
+			return text(spec.Escape(string(data)))
+		}
 		n := mapping()
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			n.Content = append(n.Content, text(key), fromJSON(key, value[key]))

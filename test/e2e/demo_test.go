@@ -34,7 +34,7 @@ func TestTheDemoNeedsNoSettingsAndNoDisk(t *testing.T) {
 	sh := misled(t)
 	sh.env = append(sh.env, "TMPDIR="+filepath.Join(sh.dir, "absent"))
 	out, errOut := sh.run(0, "demo")
-	equal(t, "scenes that happened", strings.Count(out, "✓"), 8)
+	equal(t, "scenes that happened", strings.Count(out, "✓"), 9)
 	contains(t, out, "~ containers.api.environment.LOG_LEVEL: info -> warn", `ecsreconciler_drift{cluster="staging",service="api",target="default"} 1`)
 	equal(t, "stderr", errOut, "")
 	equal(t, "colour in a pipe", strings.Contains(out, "\x1b"), false)

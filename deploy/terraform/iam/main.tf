@@ -60,6 +60,18 @@ variable "log_group_names" {
   default     = []
 }
 
+variable "write_service_settings" {
+  description = "Whether the settings in a spec's service may be written. Without it they are only reported."
+  type        = bool
+  default     = false
+}
+
+variable "create_services" {
+  description = "Whether a service may be created, if its spec says create: true."
+  type        = bool
+  default     = false
+}
+
 variable "verify_references" {
   description = "Whether to allow the checks that images, secrets, parameters, roles and log groups exist. They read no secret's value."
   type        = bool
@@ -91,6 +103,9 @@ locals {
     parameters          = jsonencode([for p in local.parameters : "${replace(p[0], ":ecs:", ":ssm:")}:parameter/${trimprefix(p[1], "/")}"])
     references          = jsonencode(var.verify_references ? ["*"] : [])
     roles               = jsonencode(var.pass_role_arns)
+
+    services_with_settings = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}" if var.write_service_settings])
+    new_services           = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}" if var.create_services])
   }))
 }
 
