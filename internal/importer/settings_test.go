@@ -23,7 +23,7 @@ func TestServiceSettingsAreInSync(t *testing.T) {
 		name := fmt.Sprint("s", i)
 		f.create(ecssim.ServiceSpec{Name: name, Definition: registration(name), Settings: []byte(`{"propagateTags": "SERVICE", ` + settings + "}")})
 	}
-	f.job.ServiceSettings = true
+	f.ServiceSettings = true
 	f.check(f.live())
 	f.wantInSync(4)
 	text := strings.Join(slices.Collect(maps.Values(f.files())), "")
