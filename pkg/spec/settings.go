@@ -34,6 +34,14 @@ func newSettings() *tree.Node {
 
 // defineSettings checks the merged settings, and gives them to s.
 func (r *resolver) defineSettings(s *Service, service *tree.Node, layers []*tree.Node) {
+	if r.doc.kind == kindTask { // which shares its templates with services
+		for _, key := range []string{"service", "serviceMode", "create"} {
+			if n := layers[len(layers)-1].Get("spec", key); n != nil {
+				r.errorf(n.Pos, "spec."+key, "is only for kind: Service; remove it")
+			}
+		}
+		return
+	}
 	s.ServiceMode = Mode(r.setting(layers, "serviceMode", string(s.Mode)))
 	if s.Mode == Observe && s.ServiceMode == Enforce {
 		r.warnf(last(layers, "serviceMode").Pos, "spec.serviceMode", "has no effect, since nothing is written in the mode observe; remove it")

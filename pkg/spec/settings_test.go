@@ -69,3 +69,14 @@ func TestAChangedSettingIsAnotherSpec(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskIgnoresATemplatesSettings(t *testing.T) {
+	base := template("base", "service: {desiredCount: 1}", "create: true")
+	set := spec.Load(files(base, document("Task", "job", "cluster: main", "templates: [base]"))...)
+	if len(set.Problems) > 0 {
+		t.Error(set.Problems)
+	}
+	if got := fmt.Sprint(spec.Load(files(document("Task", "job", "cluster: main", "create: true"))...).Problems); !strings.Contains(got, "only for kind: Service") {
+		t.Errorf("with its own: %s", got)
+	}
+}

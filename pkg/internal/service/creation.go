@@ -43,7 +43,7 @@ type creationFacts struct {
 func decideCreation(f creationFacts) decision {
 	name, id := status.ServiceName(f.Spec.Key), "create "+f.from.RequestHash+f.Spec.Settings.Hash()
 	if !f.family.Unused && !f.Named {
-		return decision{verdict: hasExisted(f.missing, name)}
+		return decision{verdict: notCreatedAgain(f.missing, name)}
 	}
 	problems := slices.Concat(f.Spec.CheckCreation(f.request), f.from.Problems)
 	if v := firstError(status.CannotCreate, problems); !v.IsZero() {
@@ -74,23 +74,24 @@ func (f creationFacts) nextStep(id string) action {
 	return action{kind: createService, purpose: forRollout, arn: r.ARN, from: f.from, base: revision.NoBase, id: id}
 }
 
-func hasExisted(missing status.Verdict, name string) status.Verdict {
+func notCreatedAgain(missing status.Verdict, name string) status.Verdict {
 	return status.Because(missing.Code, "the service has existed before, or someone has registered in its family, so it is not created by itself; "+
 		"run `ecsreconciler apply %s` to create it, or remove its spec", name)
 }
 
 // readAndDecideCreation is [pass.readAndDecide] for a service that has no live revision.
 func (p *pass) readAndDecideCreation(ctx context.Context) (decision, error) {
+	hasExisted := p.memory.hasExisted || p.memory.liveARN != "" || p.service != nil
 	if p.memory.liveARN != "" {
 		p.forgetService()
-		p.memory.hasExisted = true
 	}
+	p.memory.hasExisted = hasExisted
 	missing := withoutLiveRevision(p.Spec.Key, p.service)
 	switch {
 	case !p.Spec.Create, p.Spec.Invalid(), p.ObserveOnly, p.target.Writer == nil, p.service != nil && p.service.Status != "INACTIVE":
 		return decision{verdict: missing}, nil
-	case !p.Named && (p.service != nil || p.memory.hasExisted):
-		return decision{verdict: hasExisted(missing, status.ServiceName(p.Spec.Key))}, nil
+	case !p.Named && hasExisted:
+		return decision{verdict: notCreatedAgain(missing, status.ServiceName(p.Spec.Key))}, nil
 	}
 
 	name := cmp.Or(p.Spec.Definition.Family(), p.Spec.Key.Name)

@@ -109,11 +109,16 @@ func (f *serviceFacts) followLastWrite() *need {
 		return need
 	}
 	since := f.deploymentsSince(*r)
-	if r.state == writeSending && (len(since) == 0 || f.settings.recordedNow || since[0].CreatedAt.Sub(r.at) > 2*sendWindow) {
+	switch {
+	case r.state == writeFailed:
+	case len(since) > 0 && (f.settings.recordedNow || !arrived && f.stillDeclares(*r) && f.isDeployingOneOf(since)):
+		r.state = writeUndone // someone else's came first, or has other settings
 		return nil
-	}
-	if r.state == writeSending {
+	case r.state == writeDeploying:
+	case len(since) > 0 && since[0].CreatedAt.Sub(r.at) <= 2*sendWindow, len(since) == 0 && arrived && f.stillDeclares(*r) && r.paths&restartingSettings != 0 && !f.Retry:
 		r.state = writeDeploying
+	default:
+		return nil
 	}
 	for _, d := range since {
 		switch {
@@ -129,6 +134,11 @@ func (f *serviceFacts) followLastWrite() *need {
 		r.state = writeFailed
 	}
 	return nil
+}
+
+// isDeployingOneOf reports whether the service's description shows one of some deployments on its way up.
+func (f *serviceFacts) isDeployingOneOf(h history.History) bool {
+	return f.service.PrimaryInProgress() && !f.service.RollingBack() && h.Last().ID == f.service.Primary().ID && h.Last().Outcome == history.InProgress
 }
 
 func (f *serviceFacts) deploymentsSince(r settingsRecord) history.History {

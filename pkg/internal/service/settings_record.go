@@ -48,7 +48,7 @@ const (
 	writeSending   writeState = "sending" // it may not have reached ECS
 	writeDeploying writeState = "deploying"
 	writeFailed    writeState = "failed"
-	writeUndone    writeState = "undone" // ECS refused it, or we took it back for overwriting a deploy
+	writeUndone    writeState = "undone" // it was refused or never sent, or other settings replaced it before it had run
 	writeDone      writeState = "done"
 )
 
