@@ -1,6 +1,7 @@
 package service
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
