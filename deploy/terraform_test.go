@@ -172,6 +172,8 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 	grants := s.grants(t, "full", "task")
 	equal(t, "parameters it can read", slices.Contains(grants["ssm:GetParameters"], "arn:aws:ssm:us-east-1:123456789012:parameter/ecs/payments/*"), true)
 	for action, want := range map[string][]string{
+		"ecs:DescribeTasks":          {ecsARN + "task/payments/*", europe + "task/payments/*"},
+		"iam:GetRole":                {"*"},
 		"ecs:UpdateService":          {ecsARN + "service/payments/*", europe + "service/payments/*"},
 		"ecs:RegisterTaskDefinition": {ecsARN + "task-definition/payments-*:*", europe + "task-definition/payments-*:*"},
 		"sts:AssumeRole":             {"arn:aws:iam::444455556666:role/ecsreconciler"},

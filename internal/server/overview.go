@@ -71,6 +71,9 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request, f report.Fleet
 	if page.State != "" && !slices.ContainsFunc(page.Tallies, func(t report.Tally) bool { return t.State == page.State }) {
 		page.Tallies = append(page.Tallies, report.Tally{State: page.State}) // a filter that is on must show
 	}
+	// Within a state, those with a warning come first: CI's failing deploy may be one among thousands in sync.
+	f.Services = slices.Clone(f.Services)
+	slices.SortStableFunc(f.Services, func(a, b reconcile.Status) int { return min(len(b.Warnings), 1) - min(len(a.Warnings), 1) })
 	rows := slices.DeleteFunc(f.TroubleFirst(), func(s *reconcile.Status) bool { return page.State != "" && s.State != page.State })
 	number, _ := strconv.Atoi(page.query.Get("page"))
 	page.turnTo(number, rows)

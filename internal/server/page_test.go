@@ -161,6 +161,12 @@ func TestPagesReachEveryMatchOnce(t *testing.T) {
 	}
 }
 
+func TestAWarningIsOnTheFirstPage(t *testing.T) {
+	f := large(500)
+	f.Services[300].Warnings = []string{"the deployment of svc-0300:2 failed"}
+	says(t, get(t, handlerOf(f), "/"), "prod/svc-0499 missing", "prod/svc-0300 in sync warning", "prod/svc-0000")
+}
+
 func TestRefreshCanBeStopped(t *testing.T) {
 	h := handlerOf(shop())
 	refreshers := regexp.MustCompile(`<script|http-equiv="refresh"`)
