@@ -15,7 +15,7 @@ func (a *audit) reportsTrueResults() {
 			if e.Key.Name != a.Name {
 				continue
 			}
-			if slices.Contains(rareCodes, e.Code) {
+			if slices.Contains(rareCodes, e.Code) || slices.Contains(wantedWithWaves, sawCode(e.Code)) {
 				a.seen.add(sawCode(e.Code))
 			}
 			switch {
