@@ -15,6 +15,8 @@ type commit struct {
 	shared   string
 	typo     bool // in the template
 	files    map[string]file
+	// more has further lines of a service's spec.
+	more map[string]string
 }
 
 type file struct {
@@ -56,7 +58,7 @@ func (w *world) contentOf(arn string) content {
 func (w *world) head() commit { return w.commits[len(w.commits)-1] }
 
 func (w *world) push(service, what string, change func(*commit)) {
-	next := commit{id: fmt.Sprint(len(w.commits)), pushedAt: time.Now(), shared: w.head().shared, typo: w.head().typo, files: maps.Clone(w.head().files)}
+	next := commit{id: fmt.Sprint(len(w.commits)), pushedAt: time.Now(), shared: w.head().shared, typo: w.head().typo, files: maps.Clone(w.head().files), more: maps.Clone(w.head().more)}
 	change(&next)
 	w.commits = append(w.commits, next)
 	w.note(service, "commit %s: %s", next.id, what)
@@ -73,7 +75,7 @@ kind: Template
 metadata: {name: base}
 spec:
   %s: %s
-  container: {name: app, memory: 256, environment: {SHARED: %s}}
+  container: {name: app, image: 'app:0', memory: 256, environment: {SHARED: %s}}
 `, clusterKey, cluster, c.shared)}}
 	for _, s := range w.services {
 		if _, ok := c.files[s.Name]; !ok {
@@ -93,7 +95,7 @@ spec:
   task: {family: %s}
   container: {environment: {SETTING: %s}}
 `, s.Name, mode, s.family, c.files[s.Name].setting)
-		if c.files[s.Name].unparsable {
+		if data = append(data, c.more[s.Name]...); c.files[s.Name].unparsable {
 			data = append(data, "<<<<<<< HEAD\n"...)
 		}
 		files = append(files, spec.File{Name: s.Name + ".yaml", Data: data})

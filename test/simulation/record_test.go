@@ -39,7 +39,7 @@ func (w *world) deployments(s *service, calls []ecssim.Call) []*deployment {
 		if j := slices.IndexFunc(all, func(p *deployment) bool { return p.ID == d.PreviousID }); j >= 0 {
 			d.previous, d.earlier, all[i-1].next = all[j], earlier, d
 		}
-		if update := slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID }); isUs(d.Caller) && update >= 0 {
+		if update := slices.IndexFunc(calls, func(c ecssim.Call) bool { return c.Deployment == d.ID }); isUs(d.Caller) && update >= 0 && d.previous != nil {
 			d.restore = !isUs(r.Caller) || wasOverwritten(d.earlier, d.Revision)
 			d.rollout = !d.restore
 			d.call, d.asOf = calls[update], lastLook(calls[:update], d.Caller, s.Name)

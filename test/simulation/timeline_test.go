@@ -24,7 +24,7 @@ func (w *world) timeline(name string) string {
 	}
 	for _, s := range w.services {
 		for _, d := range w.deployments(s, nil) {
-			notes = append(notes, note{d.CreatedAt, s.Name, fmt.Sprintf("== %s deploys %s %v", d.Caller, short(d.Revision), d.content)})
+			notes = append(notes, note{d.CreatedAt, s.Name, fmt.Sprintf("== %s deploys %s %v", d.Caller, short(d.Revision), d.content) + " " + restartingIn(d.Settings)})
 			if !d.FailedAt.IsZero() {
 				notes = append(notes, note{d.FailedAt, s.Name, "== the breaker trips on " + short(d.Revision)})
 			}

@@ -99,6 +99,7 @@ func (f *serviceFacts) followLastWrite() *need {
 		return nil
 	}
 	arrived := f.settings.differing&r.paths == 0
+	replaced := f.settings.differing&r.paths&restartingSettings != 0 && f.stillDeclares(*r)
 	if r.paths&restartingSettings == 0 && r.definition == noHash { // ECS starts none for it
 		if arrived && r.declared == f.settings.declared && !f.settings.recordedNow {
 			r.state, r.finishedAt = writeDone, r.at.Add(sendWindow)
@@ -108,14 +109,17 @@ func (f *serviceFacts) followLastWrite() *need {
 	if _, need := f.fullHistory(); need != nil && r.state != writeFailed {
 		return need
 	}
-	since := f.deploymentsSince(*r)
+	// A retry sends what the service may have already.
+	since, hasThem := f.deploymentsSince(*r), arrived && f.stillDeclares(*r) && r.paths&restartingSettings != 0 && !f.Retry
 	switch {
 	case r.state == writeFailed:
-	case len(since) > 0 && (f.settings.recordedNow || !arrived && f.stillDeclares(*r) && f.isDeployingOneOf(since)):
+	case len(since) > 0 && (f.settings.recordedNow && !hasThem || replaced && f.isDeployingOneOf(since)):
 		r.state = writeUndone // someone else's came first, or has other settings
 		return nil
-	case r.state == writeDeploying:
-	case len(since) > 0 && since[0].CreatedAt.Sub(r.at) <= 2*sendWindow, len(since) == 0 && arrived && f.stillDeclares(*r) && r.paths&restartingSettings != 0 && !f.Retry:
+	case len(since) == 0 && f.settings.recordedNow && hasThem:
+		r.state, r.finishedAt = writeDone, f.now // another copy has sent them, and ECS needed no deployment
+		return nil
+	case r.state == writeDeploying, len(since) > 0 && since[0].CreatedAt.Sub(r.at) <= 2*sendWindow, len(since) == 0 && hasThem:
 		r.state = writeDeploying
 	default:
 		return nil
@@ -129,16 +133,21 @@ func (f *serviceFacts) followLastWrite() *need {
 			return nil
 		}
 	}
-	// Without history, a deployment that ECS has rolled back leaves no trace.
-	if len(since) == 0 && f.now.Sub(r.at) > 3*sendWindow {
+	switch h := f.knownHistory; {
+	case len(since) > 0 || r.state == writeFailed || f.now.Sub(r.at) <= 3*sendWindow:
+	case h.MayHaveGapBefore(len(h) - 1): // without history, a deployment that ECS has rolled back leaves no trace
 		r.state = writeFailed
+	default:
+		r.state, r.finishedAt = writeDone, r.at.Add(sendWindow)
 	}
 	return nil
 }
 
-// isDeployingOneOf reports whether the service's description shows one of some deployments on its way up.
+// isDeployingOneOf reports whether the service's description shows the last of some deployments on
+// its way up, and none of them has failed.
 func (f *serviceFacts) isDeployingOneOf(h history.History) bool {
-	return f.service.PrimaryInProgress() && !f.service.RollingBack() && h.Last().ID == f.service.Primary().ID && h.Last().Outcome == history.InProgress
+	anyFailed := slices.ContainsFunc(h, func(d history.Deployment) bool { return d.Outcome == history.Failed })
+	return !anyFailed && f.service.PrimaryInProgress() && !f.service.RollingBack() && h.Last().ID == f.service.Primary().ID
 }
 
 func (f *serviceFacts) deploymentsSince(r settingsRecord) history.History {

@@ -54,8 +54,11 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	if !wasOurs || theirs.Outcome != history.Superseded || theirs.Revision != ours.Revision || f.wasRefused("restore "+theirs.Revision) {
 		return nil, nil
 	}
-	// Without a rollback, only the process that wrote the settings knows the earlier ones.
-	if f.live.ARN == ours.Revision && f.settings.undo.IsZero() {
+	if good := f.knownHistory.LastSucceeded(); good >= 0 && f.knownHistory[good].Revision == theirs.Revision {
+		return nil, nil // it only restarted what runs
+	}
+	// Unless ECS has rolled the settings back, only the process that wrote them knows the earlier ones.
+	if rolledBack := r.paths&restartingSettings&^f.settings.differing == 0 && f.stillDeclares(r); !rolledBack && f.settings.undo.IsZero() {
 		return nil, nil
 	}
 	if revision, need := f.freshRevision(theirs.Revision); revision == nil || !revision.Active {
@@ -72,7 +75,7 @@ func (f facts) earlierSettings() taskdef.Settings {
 	case !f.settings.undo.IsZero() || r.state != writeFailed:
 		return f.settings.undo
 	default: // ECS has rolled these back, if perhaps only on the deployment
-		return f.service.Settings.Undo((r.paths & restartingSettings &^ settingAt("service.loadBalancers")).paths())
+		return f.service.Settings.Undo((r.paths & restartingSettings).paths())
 	}
 }
 
