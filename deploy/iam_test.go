@@ -18,17 +18,18 @@ import (
 
 func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 	calls := awsCalls(t, "ecs")
-	for _, service := range []string{"ssm", "ecr", "secretsmanager", "iam", "logs"} {
+	for _, service := range []string{"ssm", "ecr", "secretsmanager", "iam", "logs", "events", "scheduler"} {
 		maps.Copy(calls, awsCalls(t, service))
 	}
 	checks := []string{"check.go", "awsecr.go", "awssecretsmanager.go", "awsiam.go", "awslogs.go"}
 	reads := []string{"read.go", "history.go", "tasks.go"}
-	observe := slices.Concat(reads, checks, []string{"awsssm.go"})
+	observe := slices.Concat(reads, checks, []string{"awsssm.go", "read_rules.go", "read_schedules.go"})
+	updates, runs := []string{"update_rules.go", "update_schedules.go"}, []string{"run_task.go", "task_logs.go"}
 	policyFiles := map[string][]string{
 		"observe":  observe,
-		"enforce":  slices.Concat(observe, []string{"write.go", "create.go"}),
-		"deploy":   slices.Concat(reads, []string{"awsecr.go", "write.go"}),
-		"operator": slices.Concat(observe, []string{"write.go", "create.go", "operator.go"}),
+		"enforce":  slices.Concat(observe, updates, []string{"write.go", "create.go"}),
+		"deploy":   slices.Concat(reads, runs, []string{"awsecr.go", "write.go"}),
+		"operator": slices.Concat(observe, updates, runs, []string{"write.go", "create.go", "operator.go", "list_rules.go", "list_schedules.go"}),
 	}
 	// IAM cannot keep this to some families, and deploy can do without it.
 	withheld := map[string][]string{"deploy": {"ecs:DeregisterTaskDefinition"}}
@@ -64,7 +65,7 @@ func TestPoliciesGrantExactlyWhatTheCodeCalls(t *testing.T) {
 
 func TestPoliciesAreNarrow(t *testing.T) {
 	// IAM has no resource type for these.
-	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices", "ecs:ListTasks"}
+	unscoped := []string{"ecs:DescribeTaskDefinition", "ecs:DeregisterTaskDefinition", "ecs:ListServices", "ecs:ListTasks", "events:ListEventBuses", "events:ListRuleNamesByTarget", "scheduler:ListSchedules"}
 	// A denial of these would hide that a name is mistyped.
 	unscoped = append(unscoped, "ecr:DescribeImages", "ecr:DescribePullThroughCacheRules", "secretsmanager:DescribeSecret", "ssm:DescribeParameters", "iam:GetRole", "logs:DescribeLogGroups")
 	// With any other, the daemon could lift a pause.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -47,6 +48,7 @@ func (c cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 //	set-variable SERVICE KEY VALUE  as a person in the console does
 //	rule CLUSTER/NAME REVISION      in EventBridge; "schedule" is the same in Scheduler
 //	register FILE                   a task definition
+//	run-exits CODE                  of the tasks that are run from now on
 //	put-parameter NAME VALUE        in SSM
 //	remove NAME, restore NAME       an image, secret, parameter, role or log group
 //	rollouts-take DURATION
@@ -75,6 +77,9 @@ func (c cloud) command(ts *testscript.TestScript, verb string, args []string) {
 		_, err = sim.Deploy("console", cluster, name, ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{args[1]: args[2]}}})
 	case "rule", "schedule":
 		sim.PutSchedule(ecssim.ScheduleSpec{Rule: verb == "rule", Cluster: cluster, Name: name, TaskDefinitions: []string{args[1]}})
+	case "run-exits":
+		code, _ := strconv.Atoi(args[0])
+		sim.SetRunOutcome(ecssim.RunOutcome{ExitCode: code})
 	case "register":
 		_, err = sim.Register("terraform", []byte(ts.ReadFile(args[0])))
 	case "put-parameter":

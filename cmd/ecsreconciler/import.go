@@ -23,21 +23,24 @@ func newImport() *cobra.Command {
 		Example: `  ecsreconciler import --cluster main
   ecsreconciler import --cluster staging --cluster prod --external 'containers.*.environment.GIT_SHA'
   ecsreconciler import --cluster main web api --out specs
+  ecsreconciler import --cluster main --scheduled
   ecsreconciler import --cluster main --file task-definition.json web`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var job importer.Job
 	var file string
+	var scheduled bool
 	var external []string
 	cmd.Flags().StringArrayVar(&job.Clusters, "cluster", nil, "`name` of the services' cluster (required); may be repeated")
 	cmd.Flags().StringArrayVar(&external, "external", nil, "leave this `path` to whoever sets it, in externalFields; may be repeated")
 	cmd.Flags().StringVar(&job.Target, "target", spec.DefaultTarget, "`name` of their account and region in the settings")
 	cmd.Flags().StringVar(&file, "file", "", "read this task definition `file`, or - for stdin, and not AWS")
 	cmd.Flags().StringVar(&job.Out, "out", "", "`folder` to write into (default: the one that plan reads, such as specs)")
+	cmd.Flags().BoolVar(&scheduled, "scheduled", false, "write a Task for each family that a rule or schedule runs, and no service")
 	cmd.Flags().BoolVar(&job.Force, "force", false, "replace the specs of services that have one")
 	cmd.Flags().BoolVar(&job.NoTemplates, "no-templates", false, "write all of each service in its own spec")
 	cmd.Flags().BoolVar(&job.ServiceSettings, "service-settings", false, "also write each service's own settings, such as its network, under spec.service")
-	cmd.MarkFlagsMutuallyExclusive("file", "service-settings")
+	cmd.MarkFlagsMutuallyExclusive("file", "service-settings", "scheduled")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
@@ -60,6 +63,9 @@ func newImport() *cobra.Command {
 		client, err := targets.Connect(cmd.Context(), cfg, job.Target)
 		if err != nil {
 			return err
+		}
+		if scheduled {
+			return job.Scheduled(cmd.Context(), client, targets.NewSchedules(client, cfg.APIShare))
 		}
 		return job.Live(cmd.Context(), client)
 	}, "api-share")

@@ -16,6 +16,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
 	"github.com/ecsreconciler/ecsreconciler/internal/oneshot"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
+	"github.com/ecsreconciler/ecsreconciler/internal/runtask"
 )
 
 func newRoot() *cobra.Command {
@@ -45,6 +46,7 @@ AWS credentials, region and endpoint come from the SDK's usual chain.`,
 		newResume(),
 		newRollback(),
 		newRun(),
+		newRunTask(),
 		newSchema(),
 		newValidate(),
 		newVersion(),
@@ -68,6 +70,6 @@ func main() {
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 			fmt.Fprintln(os.Stderr, report.Clean(line))
 		}
-		os.Exit(1)
+		os.Exit(runtask.ExitCode(err))
 	}
 }

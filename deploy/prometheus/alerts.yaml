@@ -13,6 +13,13 @@ groups:
             or on (job, target, cluster, service) last_over_time(ecsreconciler_service_state[5m])
           )
 
+      - record: ecsreconciler:task_state
+        expr: |
+          group by (job, target, cluster, task, state) (
+            ecsreconciler_task_state
+            or on (job, target, cluster, task) last_over_time(ecsreconciler_task_state[5m])
+          )
+
       # Exactly one series for each service, with its spec's team label if it has one.
       # To route by another label, replace label_team.
       - record: ecsreconciler:service_team
@@ -164,6 +171,27 @@ groups:
         annotations:
           summary: "{{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.service }} has a spec but is not in ECS."
           runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilerservicemissing
+
+      - alert: EcsReconcilerTaskBroken
+        expr: |
+          group by (job, target, cluster, task) (ecsreconciler:task_state{state=~"invalid|error|missing|failed|contested"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The task {{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.task }} cannot be kept up to date."
+          runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilertaskbroken
+
+      # A Task waits for its service, a wave or a halt, and those have alerts of their own.
+      - alert: EcsReconcilerTaskDrift
+        expr: |
+          group by (job, target, cluster, task) (ecsreconciler:task_state{state="drifted"})
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The task {{ $labels.target }}/{{ $labels.cluster }}/{{ $labels.task }} is behind its spec or its service's image."
+          runbook_url: https://github.com/ecsreconciler/ecsreconciler/blob/main/docs/alerts.md#ecsreconcilertaskdrift
 
       - alert: EcsReconcilerPauseForgotten
         expr: |

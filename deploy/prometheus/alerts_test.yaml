@@ -486,3 +486,22 @@ tests:
         eval_time: 155m
         exp_samples:
           - {labels: 'ALERTS{alertname="EcsReconcilerDrift", alertstate="firing", job="ecsreconciler", service="api", severity="warning"}', value: 1}
+
+  - name: a task that is broken in one way or another, or behind; but not one that waits
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'ecsreconciler_task_state{job="ecsreconciler", instance="a", task="broken", state="error"}', values: 1x9 stale}
+      - {series: 'ecsreconciler_task_state{job="ecsreconciler", instance="a", task="broken", state="missing"}', values: _x10 1x80}
+      - {series: 'ecsreconciler_task_state{job="ecsreconciler", instance="a", task="behind", state="drifted"}', values: 1x90}
+      - {series: 'ecsreconciler_task_state{job="ecsreconciler", instance="a", task="held", state="waiting"}', values: 1x90}
+    promql_expr_test:
+      - expr: *firingNow
+        eval_time: 20m
+        exp_samples:
+          - &taskBroken {labels: 'ALERTS{alertname="EcsReconcilerTaskBroken", alertstate="firing", job="ecsreconciler", task="broken", severity="warning"}', value: 1}
+      - expr: *firingNow
+        eval_time: 35m
+        exp_samples:
+          - *taskBroken
+          - {labels: 'ALERTS{alertname="EcsReconcilerTaskDrift", alertstate="firing", job="ecsreconciler", task="behind", severity="warning"}', value: 1}

@@ -89,6 +89,9 @@ module "policy" {
   parameters     = var.parameters
   pass_role_arns = concat(var.pass_role_arns, var.self_managed ? [local.task_role_arn, local.execution_role_arn] : [])
 
+  schedules          = var.schedules
+  schedule_role_arns = var.schedule_role_arns
+
   verify_references      = var.verify_references
   write_service_settings = var.write_service_settings
   create_services        = var.create_services

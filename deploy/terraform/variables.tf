@@ -86,6 +86,18 @@ variable "parameters" {
   default     = []
 }
 
+variable "schedules" {
+  description = "The rules and schedules that Tasks name, as rule/NAME, rule/BUS/NAME or schedule/GROUP/NAME, with * wildcards."
+  type        = list(string)
+  default     = []
+}
+
+variable "schedule_role_arns" {
+  description = "The roles with which those start their tasks. Updating one passes its role again."
+  type        = list(string)
+  default     = []
+}
+
 variable "write_service_settings" {
   description = "Whether the settings in a spec's service may be written. Without it they are only reported."
   type        = bool

@@ -17,7 +17,7 @@ const region = "us-east-1"
 const unmanagedCluster = "legacy"
 
 // registrations has a file for each cluster, with each service's task
-// definition. They are not rendered from the specs, so that a service being in
+// definition, and one for the cron job. They are not rendered from the specs, so that a service being in
 // sync proves something.
 //
 //go:embed account
@@ -32,6 +32,9 @@ func NewAccount() (*ecssim.Sim, error) {
 		if err := createCluster(sim, cluster); err != nil {
 			return nil, fmt.Errorf("simulating the cluster %s: %w", cluster, err)
 		}
+	}
+	if err := createCronJob(sim); err != nil {
+		return nil, fmt.Errorf("simulating the cron job: %w", err)
 	}
 	sim.ResetCalls()
 	return sim, nil

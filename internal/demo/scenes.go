@@ -42,6 +42,8 @@ var scenes = []scene{
 		"The bad template never reached production, and the unrelated commit did."},
 	{"A new service is one file", newService,
 		"The service was created, and a setting that was edited by hand came back without a restart."},
+	{"A cron job follows its service", cronJob,
+		"The job has the image that rolled out, and never had the one that did not."},
 	{"CI deploys in the middle of our update", overtaken,
 		"The service runs CI's image with our change on top."},
 }

@@ -48,6 +48,7 @@ func TestEachSceneFailsIfTheUpdateDoesNotHold(t *testing.T) {
 				wantFailure(t, s, "gave up waiting", func(tr *tour) {
 					tr.patience = 3 * time.Second
 					tr.sim.SetAfter(func(c ecssim.Call) {
+						tr.sim.PutSchedule(digestSchedule)
 						if c.Operation == "UpdateService" {
 							_, _ = tr.sim.UpdateService("someone", c.Cluster, c.Service, service{c.Cluster, c.Service}.family()+":1")
 							_ = tr.sim.SetSettings("someone", c.Cluster, "search", []byte(`{"deploymentConfiguration": {"deploymentCircuitBreaker": {"enable": false}}}`))

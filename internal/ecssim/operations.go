@@ -34,6 +34,8 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		return decoded(s.listTaskDefinitions), definitionReads
 	case "CreateCluster":
 		return decoded(s.createCluster), quota{}
+	case "DescribeClusters":
+		return decoded(s.describeClusters), quota{}
 	case "CreateService":
 		return decoded(s.createService), serviceWrites
 	case "UpdateService":
@@ -52,6 +54,10 @@ func (s *Sim) operation(name string, f Fault) (handler, quota) {
 		return decoded(s.listTasks), taskReads
 	case "DescribeTasks":
 		return decoded(s.describeTasks), taskReads
+	case "RunTask":
+		return decoded(s.runTask), quota{}
+	case "GetLogEvents":
+		return decoded(s.getLogEvents), quota{}
 	case "TagResource":
 		return decoded(s.tagResource), tagWrites
 	case "UntagResource":
@@ -298,4 +304,14 @@ func (s *Sim) listServices(_ *Call, in listServicesInput) (any, error) {
 		keep: func(svc *service) bool { return svc.status == active },
 		show: func(svc *service) any { return svc.arn },
 	}.page(in.paging, &s.opts.Quirks)
+}
+
+func (s *Sim) describeClusters(_ *Call, in struct{ Clusters []string }) (any, error) {
+	clusters := []object{}
+	for _, ref := range in.Clusters {
+		if c, err := s.findCluster(ref); err == nil {
+			clusters = append(clusters, object{"clusterArn": c.arn, "clusterName": c.name, "status": active})
+		}
+	}
+	return object{"clusters": clusters}, nil
 }

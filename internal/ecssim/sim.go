@@ -130,6 +130,8 @@ type Sim struct {
 	parameters       map[string]parameter   // of SSM, by name
 	removed          map[string]bool        // resources, by name
 	schedules        map[scheduleKey]object
+	runs             []Run
+	runOutcome       RunOutcome
 	buckets          map[quota]*rate.Limiter
 	calls            []Call
 	counts           map[string]int

@@ -88,6 +88,8 @@ func (s *Sim) describeTasks(c *Call, in describeTasksInput) (any, error) {
 	for _, arn := range in.Tasks {
 		if i := slices.IndexFunc(cluster.stopped, func(t task) bool { return t.arn == arn && t.isKept(c.Time) }); i >= 0 {
 			tasks = append(tasks, cluster.stopped[i].render(&s.opts))
+		} else if run := s.describeRun(arn, c.Time); run != nil {
+			tasks = append(tasks, run)
 		} else {
 			failures = append(failures, missing(arn))
 		}

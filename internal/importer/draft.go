@@ -90,7 +90,7 @@ func (d *draft) splitContainers(containers *yaml.Node) *yaml.Node {
 	for _, c := range containers.Content {
 		image := images[valueAt(c, "name")]
 		byCI := deployedByCI(image, d.base)
-		if byCI && d.service != nil {
+		if byCI && !d.isFromFile() {
 			take(c, "image")
 		}
 		if image == d.base && get(body, "container") == nil {
@@ -120,7 +120,7 @@ func (d *draft) declaredTags(external []taskdef.Path) *yaml.Node {
 		}
 		switch value := d.tags[key]; {
 		case strings.HasPrefix(key, reconcile.TagPrefix), strings.HasPrefix(strings.ToLower(key), "aws:"), slices.ContainsFunc(external, isExternal):
-		case d.service != nil && (isDeployTag(key, value) || holdsImageTag(value, d.definition.Images())):
+		case !d.isFromFile() && (isDeployTag(key, value) || holdsImageTag(value, d.definition.Images())):
 			d.undeclared = append(d.undeclared, key)
 		default:
 			tags.Content = append(tags.Content, text(key), text(spec.Escape(value)))
@@ -153,7 +153,7 @@ func (d *draft) own() []field {
 	return slices.DeleteFunc(slices.Clone(d.fields), func(f field) bool { return d.inherited[f.key()] })
 }
 
-// document returns the Service.
+// document returns the Service or the Task.
 func (d *draft) document() *yaml.Node {
 	body, templates := bodyOf(d.own()), sequence()
 	templates.Style = yaml.FlowStyle
@@ -165,6 +165,9 @@ func (d *draft) document() *yaml.Node {
 	}
 	put(body, "cluster", text(d.key.Cluster))
 	put(body, "templates", templates)
+	if d.task != nil {
+		return d.taskDocument(body)
+	}
 	if d.service != nil && get(body, "container") != nil {
 		body.Content[index(body, "container")].LineComment = "no image: CI deploys it"
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -52,7 +53,8 @@ func readFolder(ctx context.Context, out, specs string) (*folder, error) {
 	for _, file := range f.files {
 		f.note(file, within(out, file.Name))
 	}
-	for _, s := range spec.Load(f.files...).Services {
+	set := spec.Load(f.files...)
+	for _, s := range slices.Concat(set.Services, set.Tasks) {
 		f.services[s.Key] = s.Position.File
 	}
 	return f, nil

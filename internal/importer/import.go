@@ -1,6 +1,6 @@
-// Package importer writes specs from live services or from a task definition file.
+// Package importer writes specs from live services, from scheduled tasks or from a task definition file.
 //
-// An import gathers definitions (live.go, file.go), drafts the shortest spec of
+// An import gathers definitions (live.go, scheduled.go, file.go), drafts the shortest spec of
 // each (draft.go), moves what they share to templates (share.go), finds each a
 // place beside the specs that exist (folder.go, layout.go), and loads the result
 // as every other command will (review.go). Only then does it write. It never
@@ -52,8 +52,19 @@ type subject struct {
 	key        spec.Key
 	definition taskdef.Definition
 	tags       map[string]string
-	// service is nil for a definition from a file.
+	// One of service and task is set, unless the definition is from a file.
 	service *reconcile.Service
+	task    *scheduledFamily
+}
+
+func (s subject) isFromFile() bool { return s.service == nil && s.task == nil }
+
+// specKey returns the key that its spec has once it is loaded.
+func (s subject) specKey() spec.Key {
+	if s.task != nil {
+		s.key.Name = spec.TaskPrefix + s.key.Name
+	}
+	return s.key
 }
 
 // A readResult is what an import found. Failed and unmanaged hold the names of

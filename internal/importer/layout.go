@@ -48,7 +48,7 @@ func exists(path string) bool {
 func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
 	var paths, taken, stuck, fresh []string
 	for _, d := range drafts {
-		path, defined := f.services[d.key]
+		path, defined := f.services[d.specKey()]
 		if !defined {
 			dir := filepath.Join(j.Out, d.key.Cluster)
 			if j.Target != spec.DefaultTarget {

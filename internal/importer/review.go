@@ -29,12 +29,13 @@ func (j Job) review(existing *folder, files []output, drafts []*draft) []spec.Pr
 		}
 	}
 	loaded := map[spec.Key]*spec.Service{}
-	for _, s := range spec.Load(all...).Services {
+	set := spec.Load(all...)
+	for _, s := range slices.Concat(set.Services, set.Tasks) {
 		loaded[s.Key] = s
 	}
 	var findings []finding
 	for _, d := range drafts {
-		for _, p := range d.review(loaded[d.key]) {
+		for _, p := range d.review(loaded[d.specKey()]) {
 			findings = append(findings, finding{p, j.label(d.key)})
 		}
 	}
@@ -45,14 +46,14 @@ func (d *draft) review(s *spec.Service) []spec.Problem {
 	switch {
 	case s == nil:
 		return []spec.Problem{{Message: "the spec of " + d.key.Name + " does not load; run `ecsreconciler validate` to see why"}}
-	case s.Invalid() && d.service == nil:
+	case s.Invalid() && d.isFromFile():
 		return asWarnings(s.Problems)
 	case s.Invalid():
 		return s.Problems
 	}
 	desired := s.Definition.Adopt(d.definition, s.External, taskdef.Scope{})
 	objections := s.Check(desired, d.definition)
-	if d.service == nil {
+	if d.isFromFile() {
 		objections = s.CheckOffline()
 	}
 	values := d.valueWarnings(s)
@@ -60,7 +61,7 @@ func (d *draft) review(s *spec.Service) []spec.Problem {
 	objections = slices.DeleteFunc(objections, func(o spec.Problem) bool {
 		return slices.ContainsFunc(values, func(v spec.Problem) bool { return v.Path == o.Path && strings.HasPrefix(v.Message, holdsPlaceholder) })
 	})
-	problems := slices.Concat(s.Problems, asWarnings(objections), values, d.serviceWarnings(s))
+	problems := slices.Concat(s.Problems, asWarnings(objections), values, d.serviceWarnings(s), d.taskWarnings(s))
 	for _, change := range taskdef.Diff(taskdef.Normalize(d.definition, taskdef.Scope{}), taskdef.Normalize(desired, taskdef.Scope{})) {
 		problems = append(problems, spec.Problem{Position: s.Position, Path: change.Path, Message: "could not be written as it is; correct it before you enforce this spec"})
 	}

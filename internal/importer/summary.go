@@ -50,6 +50,9 @@ func (j Job) summarize(files []output, drafts []*draft, problems []spec.Problem,
 	}
 	if len(drafts) > 0 {
 		total := report.Count(len(drafts), "service")
+		if drafts[0].task != nil {
+			total = report.Count(len(drafts), "task")
+		}
 		if templates := len(files) - len(drafts); templates > 0 {
 			total += " and " + report.Count(templates, "template")
 		}
@@ -71,8 +74,8 @@ Next:
        ecsreconciler plan%[2]s
   3. Watch for drift through a few deploys. This writes nothing either:
        ecsreconciler run --mode observe%[2]s
-  4. If Terraform made these services, keep it from undoing changes:
-       in each aws_ecs_service:  lifecycle { ignore_changes = [task_definition] }
+  4. If Terraform made these %[4]s, keep it from undoing changes:
+       %[5]s
        in each task definition:  skip_destroy = true
        in the aws provider:      ignore_tags { key_prefixes = [%[3]q] }
   5. Repair drift from then on:
@@ -81,14 +84,18 @@ Next:
 
 func (j Job) nextSteps(first *draft) {
 	plan := "Check that they match what runs"
-	if first.service == nil {
+	if first.isFromFile() {
 		plan = "Compare with what runs. If the service is not named " + first.key.Name + ", correct metadata.name first"
+	}
+	made, ignore := "services", "in each aws_ecs_service:  lifecycle { ignore_changes = [task_definition] }"
+	if first.task != nil {
+		made, ignore = "schedules", "in each rule or schedule: ignore_changes on task_definition_arn, and ecs:RunTask on FAMILY:* for its role"
 	}
 	var flags strings.Builder
 	for _, arg := range j.Flags {
 		flags.WriteString(" " + report.Clean(shellWord(arg)))
 	}
-	fmt.Fprintf(j.Console.Out, nextSteps, plan, flags.String(), reconcile.TagPrefix)
+	fmt.Fprintf(j.Console.Out, nextSteps, plan, flags.String(), reconcile.TagPrefix, made, ignore)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)

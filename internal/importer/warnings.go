@@ -35,7 +35,7 @@ func (d *draft) valueWarnings(s *spec.Service) []spec.Problem {
 		tag, isTag := strings.CutPrefix(o.Path, "task.tags.")
 		message := ""
 		switch {
-		case d.service == nil && placeholderWarning(o) != "": // a live value is past being filled in
+		case d.isFromFile() && placeholderWarning(o) != "": // a live value is past being filled in
 			message = placeholderWarning(o)
 			if free != nil && report.LooksSecret(free[2], o.Value) {
 				message += "; a secret belongs in secrets"

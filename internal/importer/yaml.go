@@ -30,7 +30,7 @@ var (
 	// fieldOrder is what a thing is, then its size, what it runs and what it is
 	// tied to. Other fields go at the *, in alphabetical order.
 	fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers service externalFields
-		family name image imageOwner essential type enabled logDriver containerName hostname fileSystemId
+		family name image imageFrom imageOwner essential type enabled logDriver containerName hostname fileSystemId
 		sourceVolume sourceContainer hostPath containerPath containerPort containerPortRange hostPort protocol softLimit
 		cpu memory memoryReservation networkMode requiresCompatibilities runtimePlatform executionRoleArn taskRoleArn
 		entryPoint command workingDirectory user portMappings environment environmentFiles secrets

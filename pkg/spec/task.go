@@ -21,7 +21,8 @@ func (k Key) ShortName() string { return strings.TrimPrefix(k.Name, TaskPrefix) 
 // A Task is what a document of kind Task has beyond a Service's fields. It keeps a family of
 // task definitions up to date, for cron jobs and one-off tasks.
 type Task struct {
-	Family string
+	// Container is the name of the base container.
+	Family, Container string
 	// ImagesFrom is in the order of the containers.
 	ImagesFrom []ImageFrom
 	Schedules  []Schedule
@@ -68,7 +69,7 @@ var (
 // defineTask takes imageFrom out of the merged containers, and gives a Task its family.
 // It returns nil for a Service.
 func (r *resolver) defineTask(root *tree.Node, layers []*tree.Node) *Task {
-	isTask, task := r.doc.kind == kindTask, &Task{}
+	isTask, task := r.doc.kind == kindTask, &Task{Container: root.All("containers")[0].Key}
 	for _, c := range root.All("containers") {
 		switch from := c.Get("imageFrom"); {
 		case from == nil:

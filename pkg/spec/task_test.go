@@ -35,7 +35,7 @@ func TestATaskMayHaveAServicesName(t *testing.T) {
 	}
 	task := set.Tasks[0]
 	want := &spec.Task{
-		Family:     "shop-jobs",
+		Family: "shop-jobs", Container: "job",
 		ImagesFrom: []spec.ImageFrom{{Container: "job", Service: set.Services[0].Key, ServiceContainer: "app", Position: spec.Position{File: "shop.yaml", Line: 12, Column: 39}}},
 		Schedules:  []spec.Schedule{{Kind: "rule", Group: "default", Name: "a"}, {Kind: "rule", Group: "jobs", Name: "a"}, {Kind: "schedule", Group: "cron", Name: "b"}},
 	}

@@ -23,6 +23,7 @@ func misled(t *testing.T) *shell {
 		"ECSRECONCILER_MODE=observe", "ECSRECONCILER_CONFIG=absent.yaml", "ECSRECONCILER_LISTEN=nonsense")
 	for _, name := range []string{
 		"AWS_ENDPOINT_URL_ECS", "AWS_ENDPOINT_URL_SSM", "AWS_ENDPOINT_URL_ECR", "AWS_ENDPOINT_URL_SECRETS_MANAGER", "AWS_ENDPOINT_URL_IAM", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS",
+		"AWS_ENDPOINT_URL_EVENTBRIDGE", "AWS_ENDPOINT_URL_SCHEDULER",
 		"HTTP_PROXY", "HTTPS_PROXY", "ECSRECONCILER_GIT_URL", "ECS_CONTAINER_METADATA_URI_V4",
 	} {
 		sh.env = append(sh.env, name+"="+trap.URL)
@@ -34,7 +35,7 @@ func TestTheDemoNeedsNoSettingsAndNoDisk(t *testing.T) {
 	sh := misled(t)
 	sh.env = append(sh.env, "TMPDIR="+filepath.Join(sh.dir, "absent"))
 	out, errOut := sh.run(0, "demo")
-	equal(t, "scenes that happened", strings.Count(out, "✓"), 9)
+	equal(t, "scenes that happened", strings.Count(out, "✓"), 10)
 	contains(t, out, "~ containers.api.environment.LOG_LEVEL: info -> warn", `ecsreconciler_drift{cluster="staging",service="api",target="default"} 1`)
 	equal(t, "stderr", errOut, "")
 	equal(t, "colour in a pipe", strings.Contains(out, "\x1b"), false)

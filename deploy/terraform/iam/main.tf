@@ -60,6 +60,40 @@ variable "log_group_names" {
   default     = []
 }
 
+variable "schedules" {
+  description = "The rules and schedules that Tasks name, as rule/NAME, rule/BUS/NAME or schedule/GROUP/NAME, with * wildcards."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for s in var.schedules : can(regex("^(rule/.+|schedule/[^/]+/.+)$", s))])
+    error_message = "Give each as rule/NAME, rule/BUS/NAME or schedule/GROUP/NAME. A schedule's group is default, unless it has another."
+  }
+}
+
+variable "schedule_role_arns" {
+  description = "The roles with which those start their tasks. Updating one passes its role again."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for arn in var.schedule_role_arns : can(regex("^arn:[^:]+:iam::[0-9]{12}:role/.*[^*?/]", arn))])
+    error_message = "Name the roles, or a prefix such as arn:aws:iam::111122223333:role/cron-*."
+  }
+}
+
+variable "run_task_families" {
+  description = "For deploy and operator: the families that run-task may run, with * wildcards."
+  type        = list(string)
+  default     = []
+}
+
+variable "run_task_log_groups" {
+  description = "For deploy and operator: the log groups of those, by name, with * wildcards."
+  type        = list(string)
+  default     = []
+}
+
 variable "write_service_settings" {
   description = "Whether the settings in a spec's service may be written. Without it they are only reported."
   type        = bool
@@ -91,6 +125,9 @@ locals {
   clusters   = setproduct(local.prefixes, distinct([for s in var.services : strcontains(s, "/") ? split("/", s)[0] : "*"]))
   families   = setproduct(local.prefixes, distinct(var.task_families))
   parameters = setproduct(local.prefixes, distinct(var.parameters))
+  schedules  = setproduct(local.prefixes, distinct(var.schedules))
+  runnable   = setproduct(local.prefixes, distinct(var.run_task_families))
+  task_logs  = setproduct(local.prefixes, distinct(var.run_task_log_groups))
 
   policy = jsondecode(templatefile("${path.module}/${var.access}.json.tftpl", {
     services            = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}"])
@@ -106,6 +143,15 @@ locals {
 
     services_with_settings = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}" if var.write_service_settings])
     new_services           = jsonencode([for s in local.services : "${s[0]}:service/${s[1]}" if var.create_services])
+
+    rules          = jsonencode([for s in local.schedules : "${replace(s[0], ":ecs:", ":events:")}:${s[1]}" if startswith(s[1], "rule/")])
+    schedules      = jsonencode([for s in local.schedules : "${replace(s[0], ":ecs:", ":scheduler:")}:${s[1]}" if startswith(s[1], "schedule/")])
+    all_rules      = jsonencode([for p in local.prefixes : "${replace(p, ":ecs:", ":events:")}:rule/*"])
+    all_schedules  = jsonencode([for p in local.prefixes : "${replace(p, ":ecs:", ":scheduler:")}:schedule/*"])
+    schedule_roles = jsonencode(var.schedule_role_arns)
+    runnable       = jsonencode(flatten([for f in local.runnable : ["${f[0]}:task-definition/${f[1]}:*", "${f[0]}:task-definition/${f[1]}-run:*"]]))
+    run_copies     = jsonencode([for f in local.runnable : "${f[0]}:task-definition/${f[1]}-run:*"])
+    task_logs      = jsonencode([for g in local.task_logs : "${replace(g[0], ":ecs:", ":logs:")}:log-group:${g[1]}:*"])
   }))
 }
 

@@ -8,6 +8,7 @@ on:
       service: {type: string, required: true, description: "The service, as cluster/name"}
       container: {type: string, required: true, description: The container's name}
       image: {type: string, required: true, description: "Its image, with a tag that is never reused or a digest"}
+      migration: {type: string, default: "", description: "The family of a Task to run first with the image, such as prod-api-migrate"}
 
 permissions:
   id-token: write
@@ -20,7 +21,7 @@ concurrency:
 jobs:
   deploy:
     runs-on: ubuntu-latest
-    timeout-minutes: 35 # more than deploy's own 30, so that it can say where it stood
+    timeout-minutes: 65 # more than the two steps' own 30, so that each can say where it stood
     steps:
       - name: Install ecsreconciler
         env:
@@ -36,6 +37,14 @@ jobs:
         with:
           role-to-assume: ${{ vars.ECSRECONCILER_DEPLOY_ROLE_ARN }} # has only the deploy policy
           aws-region: ${{ vars.AWS_REGION }}
+      - name: Migrate # if this fails, nothing is deployed
+        if: inputs.migration != ''
+        env:
+          SERVICE: ${{ inputs.service }}
+          MIGRATION: ${{ inputs.migration }}
+          CONTAINER: ${{ inputs.container }}
+          IMAGE: ${{ inputs.image }}
+        run: ecsreconciler run-task "${SERVICE%/*}/$MIGRATION" --like "$SERVICE" --image "$CONTAINER=$IMAGE"
       - name: Deploy
         env:
           SERVICE: ${{ inputs.service }}

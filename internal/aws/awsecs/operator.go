@@ -37,6 +37,18 @@ func (c *Client) ServiceNames(ctx context.Context, cluster string) ([]string, er
 	}
 }
 
+// ClusterARN returns the ARN of a cluster.
+func (c *Client) ClusterARN(ctx context.Context, cluster string) (string, error) {
+	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeClusters", c.buckets.services), c.api.DescribeClusters, &ecs.DescribeClustersInput{Clusters: []string{cluster}})
+	if err != nil {
+		return "", err
+	}
+	if len(out.Clusters) == 0 {
+		return "", awscall.Errorf(nil, nil, "there is no cluster %q in %s; check its name, the region and the account", cluster, c.calls.Session.Config().Region)
+	}
+	return text(out.Clusters[0].ClusterArn), nil
+}
+
 // Pause tags a service so that it is not written to before until, or at all if
 // until is zero.
 func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until time.Time, reason string) error {

@@ -23,13 +23,14 @@ type Client struct {
 
 type methods struct {
 	DescribeLogGroups awscall.Method[cloudwatchlogs.DescribeLogGroupsInput, cloudwatchlogs.DescribeLogGroupsOutput, cloudwatchlogs.Options]
+	GetLogEvents      awscall.Method[cloudwatchlogs.GetLogEventsInput, cloudwatchlogs.GetLogEventsOutput, cloudwatchlogs.Options]
 }
 
 // New returns a client that uses a share of the quota. It makes no call.
 func New(session *awscall.Session, share float64) *Client {
 	sdk := cloudwatchlogs.NewFromConfig(session.Config())
 	return &Client{
-		api:    methods{sdk.DescribeLogGroups},
+		api:    methods{sdk.DescribeLogGroups, sdk.GetLogEvents},
 		calls:  awscall.Service{Session: session, Name: "CloudWatch Logs", Namespace: "logs"},
 		bucket: awscall.NewBucket(quota, quota, share),
 	}

@@ -83,9 +83,6 @@ func (p *pass) register(ctx context.Context, w write) error {
 	if err != nil {
 		return err
 	}
-	if w.from.ARN == "" { // without the account, a role's name could not be told from the ARN that ECS makes of it
-		rewritten = nil
-	}
 	p.reportRegistered(r, changes, rewritten)
 	if tags := r.TagsAsStored(p.Spec); len(tags) > 0 { // S7
 		if err := p.memory.revisions.Tag(ctx, r.ARN, tags); err != nil {

@@ -1,0 +1,218 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
+)
+
+// Schedules is what an import of Tasks reads beside ECS.
+type Schedules interface {
+	// SchedulesOf returns the rules and schedules that start tasks in a cluster.
+	SchedulesOf(ctx context.Context, cluster string) ([]spec.Schedule, error)
+	ScheduledRevisions(ctx context.Context, s spec.Schedule) ([]string, error)
+}
+
+// A scheduledFamily is what a Task has beyond a task definition.
+type scheduledFamily struct {
+	cluster   string
+	schedules []spec.Schedule
+	// pins has the revision that each of them names, as family:number, and latest the family's.
+	pins   map[spec.Schedule]string
+	latest string
+	// services are the base images of the services of its cluster.
+	services map[string]taskdef.Image
+}
+
+// Scheduled imports each family that a rule or a schedule runs, as a Task.
+func (j Job) Scheduled(ctx context.Context, ecs ECS, schedules Schedules) error {
+	named, err := j.namedServices()
+	if err != nil {
+		return err
+	}
+	existing, err := readFolder(ctx, j.Out, j.Specs)
+	if err != nil {
+		return err
+	}
+	families, err := j.readSchedules(ctx, schedules)
+	if err != nil {
+		return interruptedOr(ctx, err)
+	}
+	found := readResult{failed: reasons{}, unmanaged: reasons{}}
+	for _, key := range named {
+		if families[key.Name] == nil {
+			found.failed.add("no rule or schedule runs such a family in cluster "+strings.Join(j.Clusters, " or "), key.Name)
+		}
+	}
+	services, err := j.readAllServices(ctx, ecs)
+	if err != nil {
+		return interruptedOr(ctx, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		if len(named) == 0 || slices.ContainsFunc(named, func(key spec.Key) bool { return key.Name == name }) {
+			j.readFamily(ctx, ecs, name, families[name], services, &found)
+		}
+	}
+	if ctx.Err() != nil {
+		return interruptedOr(ctx, nil)
+	}
+	return j.write(existing, found)
+}
+
+// readSchedules returns the families by name. One that runs in several clusters is one Task, in the first.
+func (j Job) readSchedules(ctx context.Context, client Schedules) (map[string]*scheduledFamily, error) {
+	families := map[string]*scheduledFamily{}
+	for _, cluster := range j.Clusters {
+		schedules, err := client.SchedulesOf(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range schedules {
+			refs, err := client.ScheduledRevisions(ctx, s)
+			if err != nil && !errors.Is(err, reconcile.ErrMissing) {
+				return nil, fmt.Errorf("the %s: %w", s, err)
+			}
+			for _, ref := range refs {
+				revision := ref[strings.LastIndexByte(ref, '/')+1:]
+				name, _, pinned := strings.Cut(revision, ":")
+				f := cmp.Or(families[name], &scheduledFamily{cluster: cluster, pins: map[spec.Schedule]string{}})
+				if families[name] = f; !slices.Contains(f.schedules, s) {
+					f.schedules = append(f.schedules, s)
+				}
+				if pinned {
+					f.pins[s] = revision
+				}
+			}
+		}
+	}
+	if len(families) == 0 {
+		return nil, fmt.Errorf("no rule or schedule runs a task in cluster %s; check its name, the region and the account", strings.Join(j.Clusters, " or "))
+	}
+	return families, nil
+}
+
+// readAllServices fails if any cannot be read, since that one may run a scheduled family.
+func (j Job) readAllServices(ctx context.Context, ecs ECS) ([]subject, error) {
+	found := readResult{failed: reasons{}, unmanaged: reasons{}}
+	j.Names, j.Console.Err.Writer = nil, io.Discard
+	for _, cluster := range j.Clusters {
+		names, err := ecs.ServiceNames(ctx, cluster)
+		if err == nil && len(names) > 0 {
+			err = (&reader{Job: j, ecs: ecs, cluster: cluster, found: &found}).readCluster(ctx, names)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if reasons := slices.Sorted(maps.Keys(found.failed)); len(reasons) > 0 {
+		return nil, fmt.Errorf("cannot tell which family %s runs: %s", joinFirstFew(found.failed[reasons[0]]), reasons[0])
+	}
+	slices.SortFunc(found.subjects, func(a, b subject) int { return a.key.Compare(b.key) })
+	return found.subjects, nil
+}
+
+func (j Job) readFamily(ctx context.Context, ecs ECS, name string, f *scheduledFamily, services []subject, found *readResult) {
+	f.services = map[string]taskdef.Image{}
+	for _, s := range services {
+		if s.definition.Family() == name {
+			found.unmanaged.add("the service "+j.label(s.key)+" runs this family, so it cannot be a Task's; give the schedule a family of its own", name)
+			return
+		}
+		base := baseOf(s, s.definition.Input().ContainerDefinitions)
+		for _, image := range s.definition.Images() {
+			if image.Container == base && s.key.Cluster == f.cluster {
+				f.services[s.key.Name] = image
+			}
+		}
+	}
+	latest, err := ecs.Revision(ctx, name)
+	if err != nil {
+		found.failed.add(err.Error(), name)
+		return
+	}
+	f.latest = latest.ARN[strings.LastIndexByte(latest.ARN, '/')+1:]
+	found.subjects = append(found.subjects, subject{key: spec.Key{Target: j.Target, Cluster: f.cluster, Name: name}, definition: latest.Definition, tags: latest.Tags, task: f})
+}
+
+// serviceWith returns the service whose base image matches, or "". Of several, the one whose name starts most like the Task's.
+func (d *draft) serviceWith(matches func(taskdef.Image) bool) string {
+	best, longest := "", -1
+	for _, name := range slices.Sorted(maps.Keys(d.task.services)) {
+		common := 0
+		for common < min(len(name), len(d.key.Name)) && name[common] == d.key.Name[common] {
+			common++
+		}
+		if matches(d.task.services[name]) && common > longest {
+			best, longest = name, common
+		}
+	}
+	return best
+}
+
+// imageFrom names a service only if that runs the very same image, so that an import changes nothing.
+func (d *draft) imageFrom() string {
+	return d.serviceWith(func(i taskdef.Image) bool { return i.Ref == d.base.Ref })
+}
+
+// taskDocument returns the Task, given what its spec would be as a Service's.
+func (d *draft) taskDocument(body *yaml.Node) *yaml.Node {
+	flow := func(pairs ...string) *yaml.Node {
+		n := mapping()
+		for pair := range slices.Chunk(pairs, 2) {
+			if pair[1] != "" {
+				n.Content = append(n.Content, text(pair[0]), text(spec.Escape(pair[1])))
+			}
+		}
+		n.Style = yaml.FlowStyle
+		return n
+	}
+	unless := func(usual, value string) string {
+		if value == usual {
+			return ""
+		}
+		return value
+	}
+	if service := d.imageFrom(); service != "" {
+		container := cmp.Or(take(body, "container"), mapping())
+		put(container, "imageFrom", flow("service", service, "container", unless(d.base.Container, d.task.services[service].Container)))
+		put(body, "container", container)
+	}
+	schedules := sequence()
+	for _, s := range d.task.schedules {
+		group := "group"
+		if s.Kind == spec.EventBridgeRule {
+			group = "eventBus"
+		}
+		schedules.Content = append(schedules.Content, flow(string(s.Kind), s.Name, group, unless(spec.DefaultGroup, s.Group)))
+	}
+	body.Content = append(body.Content, text("schedules"), schedules)
+	return document("Task", d.key.Name, body)
+}
+
+// taskWarnings returns what enforcing a Task would change, and what it could have.
+func (d *draft) taskWarnings(s *spec.Service) []spec.Problem {
+	if d.task == nil {
+		return nil
+	}
+	var warnings []spec.Problem
+	for _, schedule := range d.task.schedules {
+		if pin := d.task.pins[schedule]; pin != "" && pin != d.task.latest {
+			warnings = append(warnings, warning(s.Position, "", fmt.Sprintf("the %s runs %s, and this spec is of %s, the latest; enforcing it points the %s there", schedule, pin, d.task.latest, schedule.Kind)))
+		}
+	}
+	if like := d.serviceWith(func(i taskdef.Image) bool { return i.Repository() == d.base.Repository() }); like != "" && d.imageFrom() == "" {
+		warnings = append(warnings, warning(s.Position, "", fmt.Sprintf("the service %s runs another tag of this image; to follow it, add imageFrom: {service: %[1]s, container: %s}", like, d.task.services[like].Container)))
+	}
+	return warnings
+}
