@@ -5,6 +5,7 @@
 //	go test ./test/simulation                          500 seeds
 //	go test ./test/simulation -seeds 20000 -timeout 0  more
 //	go test ./test/simulation -first 17 -seeds 1 -v    one, with its timeline
+//	go test ./test/simulation -run TestTasks -task-seeds 200  more of the Tasks' own
 //	go test ./test/simulation -policy released         with tags on services always denied
 //	go test ./test/simulation -limit "a halt" -v       the timelines of seeds that met one limit
 //

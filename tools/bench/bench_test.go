@@ -37,7 +37,7 @@ func TestSmallRun(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	var out strings.Builder
-	args := "--only=baseline,plan,daemon,events,waves,soak,quota --sizes=11 --rounds=1 --soak-size=10 --soak-sweeps=10 --quota-size=10"
+	args := "--only=baseline,plan,daemon,events,waves,tasks,soak,quota --sizes=11 --rounds=1 --task-size=10 --soak-size=10 --soak-sweeps=10 --quota-size=10"
 	if err := run(t.Context(), append(strings.Fields(args), "--binary", binary, "--write", page), &out, t.Output()); err != nil {
 		t.Fatal(err)
 	}
@@ -49,6 +49,8 @@ func TestSmallRun(t *testing.T) {
 		"11 RegisterTaskDefinition; 11 UpdateService |",
 		"makes at most 5 | 4 at 11 | met |",
 		"10 image deploys, 10 spec edits and 1 replaced",
+		"| 1 DescribeServices; 10 DescribeTaskDefinition; 10 GetSchedule |",
+		"10 RegisterTaskDefinition; 10 UpdateSchedule |",
 		"is never throttled | 0 of ",
 	} {
 		if !strings.Contains(out.String(), want) {

@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	usualScenarios = []string{"baseline", "plan", "daemon", "events", "waves", "soak", "quota", "limits"}
+	usualScenarios = []string{"baseline", "plan", "daemon", "events", "waves", "tasks", "soak", "quota", "limits"}
 	// Ageing 5,000 services takes as long as all the rest.
 	allScenarios = append(slices.Clip(usualScenarios), "aged")
 )
@@ -35,6 +35,7 @@ type options struct {
 	rounds        int
 	soakSize      int
 	soakSweeps    int
+	taskSize      int
 	quotaSize     int
 	quotaShare    float64
 	git           bool
@@ -49,6 +50,7 @@ func parseFlags(args []string) (options, error) {
 	flags.IntVar(&o.rounds, "rounds", 3, "repeats to average; cheap measurements take a multiple")
 	flags.IntVar(&o.soakSize, "soak-size", 100, "services in the soak")
 	flags.IntVar(&o.soakSweeps, "soak-sweeps", 1000, "sweeps in the soak")
+	flags.IntVar(&o.taskSize, "task-size", 500, "services that each have a Task")
 	flags.IntVar(&o.quotaSize, "quota-size", 500, "services under ECS's quotas")
 	flags.Float64Var(&o.quotaShare, "quota-share", 0.5, "--api-share under ECS's quotas")
 	flags.BoolVar(&o.git, "git", false, "have the daemon read a local git repository, not a folder, as it always does in soak and quota")
@@ -63,7 +65,7 @@ func parseFlags(args []string) (options, error) {
 		}
 	}
 	slices.Sort(o.sizes)
-	if min(o.sizes[0], o.soakSize, o.quotaSize) < 10 || o.soakSweeps < soakParts || o.rounds < 1 || o.quotaShare <= 0 {
+	if min(o.sizes[0], o.soakSize, o.taskSize, o.quotaSize) < 10 || o.soakSweeps < soakParts || o.rounds < 1 || o.quotaShare <= 0 {
 		return o, fmt.Errorf("give at least 10 services, %d sweeps, one round and a share above 0", soakParts)
 	}
 	return o, nil
@@ -160,7 +162,7 @@ func (b *bench) measure(ctx context.Context) error {
 	for _, scenario := range []struct {
 		name    string
 		measure func(context.Context) error
-	}{{"soak", b.measureSoak}, {"quota", b.measureQuota}, {"limits", b.measureLimits}} {
+	}{{"tasks", b.measureTasks}, {"soak", b.measureSoak}, {"quota", b.measureQuota}, {"limits", b.measureLimits}} {
 		if b.wants(scenario.name) {
 			b.say(scenario.name)
 			if err := scenario.measure(ctx); err != nil {

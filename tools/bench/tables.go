@@ -42,7 +42,7 @@ func (b *bench) targetTable() []string {
 
 func (b *bench) costTable() []string {
 	var rows [][]string
-	for _, name := range rowOrder {
+	for _, name := range slices.Concat(rowOrder, []string{rowTaskSweep, rowTaskFollow}) {
 		for _, r := range b.named(name) {
 			var calls []string
 			for _, operation := range slices.Sorted(maps.Keys(r.calls)) {

@@ -48,11 +48,11 @@ func (p *pass) finish(ctx context.Context, verdict status.Verdict, err error) Re
 		err = p.hideValues(p.failedSchedule())
 	}
 	r := &p.result
-	r.Spec, r.Verdict, r.Err, r.Hold = p.Spec, verdict, err, p.hold
+	r.Spec, r.Err, r.Hold = p.Spec, err, p.hold
 	if err != nil && ctx.Err() != nil || errors.Is(err, budget.ErrSpecChanged) {
 		return *r
 	}
-	if err != nil {
+	if r.Verdict = verdict; err != nil {
 		r.Verdict = status.OfError(err)
 	}
 	if r.Compared = compared; compared {
