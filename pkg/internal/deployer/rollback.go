@@ -73,6 +73,10 @@ func (d *Deployer) rollBackTo(ctx context.Context, live, target *revision.Revisi
 	if lost := d.overwrittenBy(i, base); lost != nil {
 		d.warn("a deploy of %s began just before this rollback, which has replaced it too", ecsapi.RevisionName(lost.Revision))
 	}
+	if before := d.replacedBy(i); before >= 0 && d.deployments[before].Revision != live.ARN {
+		// That may be another rollback, which asked later. The daemon skips a request that is older than its record.
+		requests = append(requests, revision.RollbackRequest{At: d.deployments[i].CreatedAt, From: live.Name(), To: target.Name()})
+	}
 	d.recordOnService(ctx, requests)
 	return r, d.deployments[i], nil
 }
