@@ -71,7 +71,7 @@ func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
 		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, Retry: e.retryPending && !e.readOnly,
 		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named && e.edit == nil,
-		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly, Named: c.opts.Named, Edit: e.edit,
+		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly, Named: c.opts.Named || e.edit != nil, Edit: e.edit,
 		ReportsProgress: c.opts.HaltScope == HaltChange || c.links.followed[e.spec.Key] != nil, LookupsSince: p.budget.LookupsSince(),
 	}}
 	if c.holdsLaterWaves(e) {

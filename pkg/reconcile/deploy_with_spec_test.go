@@ -129,3 +129,72 @@ func TestDeployWithSpec(t *testing.T) {
 		}},
 	})
 }
+
+func TestDeployWithSpecAndSettings(t *testing.T) {
+	const create = "create: true"
+	tell(t, []story{
+		{name: "settings go in the same update", tell: func(w *world) {
+			w.networked()
+			w.declare("new", subnets("b"), manual)
+			w.deployWithSpec("app:2").succeeds("net:2")
+			w.equal("updates", w.sent(), []string{"networkConfiguration taskDefinition"})
+			w.runs("app:2", "new")
+			w.has(`"b"`)
+		}},
+		{name: "and their failure is the deploy's", tell: func(w *world) {
+			w.networked()
+			w.declare("new", subnets("broken"), manual)
+			w.deployWithSpec("app:2").fails("net:2", "rolled back")
+		}},
+		{name: "a later deploy is not undone", tell: func(w *world) {
+			w.networked()
+			w.declare("new", subnets("b"), manual)
+			c := w.deployWithSpec("app:2")
+			w.wait(20 * time.Second)
+			w.ci("app:3")
+			c.fails("net:3 replaced net:2")
+			w.runs("app:3", "new")
+		}},
+		{name: "settings alone go first", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"), manual)
+			w.deployWithSpec("app:2").succeeds("net:2")
+			w.equal("updates", w.sent(), []string{"networkConfiguration", "taskDefinition"})
+		}},
+		{name: "and if they fail, the image does not follow", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("broken"), manual)
+			w.deployWithSpec("app:2").fails("failed")
+			w.deployWithSpec("app:2").fails("nothing was written")
+			w.equal("updates", w.sent(), []string{"networkConfiguration"})
+		}},
+		{name: "those that are only reported hold nothing", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"), "serviceMode: observe")
+			w.deployWithSpec("app:2").succeeds("net:2")
+			w.equal("updates", w.sent(), []string{"taskDefinition"})
+		}},
+		{name: "a window holds them", tell: func(w *world) {
+			w.opts.Waves = []reconcile.Wave{{Name: "prod", NextWindow: func(t time.Time) time.Time { return t.Add(time.Hour) }}}
+			w.networked()
+			w.declare("old", subnets("b"))
+			w.deployWithSpec("app:2").fails("nothing was written", "window")
+			w.wrote()
+		}},
+		{name: "a deleted service comes back, if its spec says so", tell: func(w *world) {
+			w.must(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
+			w.deployWithSpec("app:2").fails("nothing was written", "missing")
+			w.commit("web", "new", create, manual)
+			w.deployWithSpec("app:2", taskdef.Image{Container: "job", Ref: "jobs:2"}).fails(`has no "job"`)
+			w.wrote()
+			w.deployWithSpec("app:2").succeeds("web:2")
+			w.runs("app:2", "new")
+			w.equal("steady", w.sim.Deployments("prod", "web")[1].Outcome, ecssim.Completed)
+		}},
+		{name: "a new one that does not start is a failure", tell: func(w *world) {
+			w.must(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
+			w.commit("web", "new", create)
+			w.deployWithSpec("app:broken").fails("web:2 failed")
+		}},
+	})
+}

@@ -32,7 +32,7 @@ type entry struct {
 	readOnly bool
 	// retryPending says that [ApplyOptions.Retry] has not been used up.
 	retryPending bool
-	// edit is set while [Reconciler.Deploy] plans the service.
+	// edit is set while [Reconciler.Deploy] plans or applies the service.
 	edit func(taskdef.Definition) taskdef.Definition
 
 	// These are from the last pass, whose spec may since have been replaced.

@@ -20,7 +20,8 @@ const (
 )
 
 // poll reads the service and calls check, until that is done or fails. Since ECS goes on
-// with a rollout whatever happens here, a read that fails is tried again.
+// with a rollout whatever happens here, a read that fails is tried again. So is one that
+// lacks a service to which we have written, since ECS may be slow to show a new one.
 func (d *Deployer) poll(ctx context.Context, check func() (done bool, err error)) error {
 	began, lastRead := time.Now(), time.Now()
 	for {
@@ -30,7 +31,7 @@ func (d *Deployer) poll(ctx context.Context, check func() (done bool, err error)
 			if done, err := check(); done || err != nil {
 				return err
 			}
-		case ctx.Err() != nil, ecsapi.LacksPermission(err), errors.Is(err, errNoService), time.Since(lastRead) >= outageLimit:
+		case ctx.Err() != nil, ecsapi.LacksPermission(err), errors.Is(err, errNoService) && !d.sent, time.Since(lastRead) >= outageLimit:
 			return err
 		default:
 			d.report("trying again: %v", err)

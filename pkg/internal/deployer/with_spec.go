@@ -21,8 +21,11 @@ type SpecPlan struct {
 	// Live is the revision that the decision went by, as family:number. It is empty if
 	// ECS was in the middle of something, and the question should be asked again.
 	Live string
-	// Differs says that the spec changes what git owns, and that nothing holds this.
+	// Differs says that the spec changes the task definition, and that nothing holds this.
 	Differs bool
+	// Apply is set if there are settings to write or a service to create, which only the reconciler does. If
+	// the definition differs, it sends that too, with the edit. If not, it also waits for the settings.
+	Apply func(ctx context.Context, onProgress func(string)) error
 }
 
 // DeployWithSpec is [Deployer.Deploy] on top of the spec, so that images and their configuration arrive in one
@@ -31,10 +34,17 @@ func (d *Deployer) DeployWithSpec(ctx context.Context, e Edit, noWait bool, plan
 	defer func() { err = d.explainStop(ctx, err, d.deployAdvice()) }()
 	for range maxRaces {
 		live, p, err := d.awaitPlan(ctx, plan)
-		if err != nil {
-			return "", err
+		if errors.Is(err, errNoService) {
+			if p, err = plan(ctx); err == nil && p.Apply == nil { // someone else has just created it
+				continue
+			}
 		}
-		if !p.Differs {
+		switch {
+		case err != nil:
+			return "", err
+		case p.Apply != nil:
+			return d.deployByApply(ctx, e, noWait, p)
+		case !p.Differs:
 			return d.deploy(ctx, e, noWait)
 		}
 		r, sent, err := d.deploySpecOn(ctx, live, e, p)
@@ -49,6 +59,33 @@ func (d *Deployer) DeployWithSpec(ctx context.Context, e Edit, noWait bool, plan
 		return d.follow(ctx, sent, func(other *revision.Revision) bool { return e.isIn(other) && len(r.ChangesTo(other, p.Spec)) == 0 })
 	}
 	return "", d.lostEveryRace()
+}
+
+func (d *Deployer) deployByApply(ctx context.Context, e Edit, noWait bool, p SpecPlan) (string, error) {
+	if _, err := e.Apply(p.Spec.Definition); err != nil {
+		return "", fmt.Errorf("%s: %w", p.Spec.Position.File, err)
+	}
+	if err := e.refuseWhatGitOwns(p.Spec); err != nil {
+		return "", err
+	}
+	d.sent = true
+	if err := p.Apply(ctx, func(text string) { d.report("%s", text) }); err != nil {
+		return "", failedError{err}
+	}
+	if !p.Differs {
+		return d.deploy(ctx, e, noWait)
+	}
+	wanted := func(r *revision.Revision) bool { return e.isIn(r) && d.revisions.Compare(r, p.Spec).MatchesSpec }
+	live, err := d.readLive(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case noWait && wanted(live):
+		return live.Name(), nil
+	case d.lastGood().Revision == live.ARN && d.revisions.Compare(live, p.Spec).MatchesSpec && !e.isIn(live):
+		return "", failedError{fmt.Errorf("someone else rolled the spec out as %s, with other images; deploy again", live.Name())}
+	}
+	return d.follow(ctx, d.first, wanted)
 }
 
 // awaitPlan waits out any rollout, and returns the live revision with a plan that went by it.

@@ -33,7 +33,7 @@ type Input struct {
 	Manual bool
 	// Named says that a person has named it.
 	Named bool
-	// Edit is set in the plan of `deploy --with-spec`. It gives a request its new images.
+	// Edit is set for `deploy --with-spec`. It gives a request its new images.
 	Edit func(taskdef.Definition) taskdef.Definition
 	// ReportsProgress says that a later wave or a halt goes by what the service has yet to
 	// finish. Soak is for how long it must then run a change.
