@@ -2,6 +2,7 @@ package report
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -16,7 +17,7 @@ const (
 	maskNothing privacy = iota
 	// maskSecrets masks what looks secret.
 	maskSecrets
-	// maskLikelyPlaces also masks every variable, log option and command, for
+	// maskLikelyPlaces also masks every variable, log option, command and hook's details, for
 	// an audience that may not read the task definition.
 	maskLikelyPlaces
 )
@@ -30,7 +31,7 @@ func (o Options) privacy(usual privacy) privacy {
 
 // These find the key of an entry in a map, which may hold dots or anything else.
 var (
-	variablePath = regexp.MustCompile(`(?s)^containers\..+?\.(?:environment|logConfiguration\.options|firelensConfiguration\.options)\.(.*)`)
+	variablePath = regexp.MustCompile(`(?s)^(?:containers|service)\..+?\.(?:environment|logConfiguration\.options|firelensConfiguration\.options)\.(.*)`)
 	labelPath    = regexp.MustCompile(`(?s)^(?:containers\..+?\.dockerLabels|task\.tags|task\.proxyConfiguration\.properties|` +
 		`task\.volumes\..+?\.dockerVolumeConfiguration\.(?:driverOpts|labels))\.(.*)`)
 )
@@ -38,7 +39,7 @@ var (
 var (
 	commandPath = regexp.MustCompile(`(?s)^containers\..+\.(command|entryPoint)$`)
 	// secretSourcePath matches the fields that say where a secret is stored.
-	secretSourcePath = regexp.MustCompile(`(?s)^containers\..+\.(secrets|logConfiguration\.secretOptions)\.|\.credentialsParameter$`)
+	secretSourcePath = regexp.MustCompile(`(?s)^(containers|service)\..+\.(secrets|logConfiguration\.secretOptions)\.|\.credentialsParameter$`)
 )
 
 // entryName returns the name that a user gave the value at path, if any.
@@ -60,11 +61,11 @@ func (p privacy) masks(c taskdef.Change) bool {
 	if secretSourcePath.MatchString(c.Path) && (mayBeTheSecret(c.Live) || mayBeTheSecret(c.Desired)) {
 		return true
 	}
-	isCommand := commandPath.MatchString(c.Path)
-	if p == maskLikelyPlaces && (isCommand || variablePath.MatchString(c.Path)) {
+	isFreeText := commandPath.MatchString(c.Path) || strings.HasSuffix(c.Path, ".lifecycleHooks") && strings.Contains(c.Live+c.Desired, `"hookDetails":`)
+	if p == maskLikelyPlaces && (isFreeText || variablePath.MatchString(c.Path)) {
 		return true
 	}
-	if name, ok := entryName(c.Path); ok || isCommand {
+	if name, ok := entryName(c.Path); ok || isFreeText {
 		return LooksSecret(name, c.Live) || LooksSecret(name, c.Desired)
 	}
 	// The other fields name things, often with generated names. Only a

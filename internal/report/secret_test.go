@@ -155,6 +155,27 @@ func TestMasking(t *testing.T) {
 	}
 }
 
+func TestSettingsAreMasked(t *testing.T) {
+	const log, hooks = "service.serviceConnectConfiguration.logConfiguration.", "service.deploymentConfiguration.lifecycleHooks"
+	for _, c := range []struct {
+		path, value string
+		maskedFrom  privacy
+	}{
+		{log + "options.splunk-token", "hunter2", maskSecrets},
+		{log + "secretOptions.key", "hunter2", maskSecrets},
+		{hooks, `[{"hookDetails":{"password":"hunter2"}}]`, maskSecrets},
+		{log + "options.tag", "web", maskLikelyPlaces},
+		{hooks, `[{"hookDetails":{"a":"b"}}]`, maskLikelyPlaces},
+		{hooks, `[{"hookTargetArn":"arn:aws:lambda:us-east-1:123456789012:function:check"}]`, maskLikelyPlaces + 1},
+	} {
+		for _, p := range []privacy{maskSecrets, maskLikelyPlaces} {
+			if got := p.masks(taskdef.Change{Path: c.path, Op: taskdef.OpAdd, Desired: c.value}); got != (p >= c.maskedFrom) {
+				t.Errorf("at level %d, %s: %s is masked: %t", p, c.path, c.value, got)
+			}
+		}
+	}
+}
+
 func TestWhatReplacesASecretIsMaskedToo(t *testing.T) {
 	equal(t, describe(changed("containers.app.environment.X", "q7Zr2LmX9vTb4KpW8sYd", "hunter2"), maskSecrets), ": "+masked)
 }

@@ -22,7 +22,7 @@ func (f *serviceFacts) hideValues(err error) error {
 			definitions = append(definitions, r.Definition)
 		}
 	}
-	return status.HideValues(err, definitions...)
+	return status.HideSettings(status.HideValues(err, definitions...), f.Spec.Settings)
 }
 
 // quote makes the reason that ECS gives for a deployment's failure fit to show.

@@ -39,7 +39,7 @@ func (p *pass) act(ctx context.Context, a action) error {
 	if p.facts != nil {
 		err = p.facts.hideValues(err)
 	} else if err != nil {
-		err = status.HideValues(err, p.Spec.Definition)
+		err = status.HideSettings(status.HideValues(err, p.Spec.Definition), p.Spec.Settings)
 	}
 
 	kind, refused := status.EventWriteRefused, errors.Is(err, ecsapi.ErrRefused)

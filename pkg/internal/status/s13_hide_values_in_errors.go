@@ -24,6 +24,21 @@ import (
 //	on       it depends on nothing       unchanged: a short word, not quoted
 //	web      container 'web' is invalid  unchanged: also the container's name
 func HideValues(err error, definitions ...taskdef.Definition) error {
+	var roots []*tree.Node
+	for _, d := range definitions {
+		roots = append(roots, tree.Unpack(tree.Packed(d), tree.Root))
+	}
+	return hideValuesOf(err, roots...)
+}
+
+// HideSettings is [HideValues] for a service's settings.
+func HideSettings(err error, s taskdef.Settings) error {
+	service := tree.Unpack(tree.Packed(s), tree.Service)
+	service.Key = "service"
+	return hideValuesOf(err, &tree.Node{Type: tree.ServiceRoot, Items: []*tree.Node{service}})
+}
+
+func hideValuesOf(err error, roots ...*tree.Node) error {
 	if err == nil {
 		return nil
 	}
@@ -33,8 +48,8 @@ func HideValues(err error, definitions ...taskdef.Definition) error {
 		m.markPublic(span[0], span[1])
 	}
 	var values []privateValue
-	for _, d := range definitions {
-		names, private := splitValues(d)
+	for _, root := range roots {
+		names, private := splitValues(root)
 		for _, name := range names {
 			for _, at := range m.find(name) {
 				m.markPublic(at, at+len(name))
@@ -69,14 +84,14 @@ var (
 // A privateValue is a value, or a part of one. Its name is its key in a map.
 type privateValue struct{ path, name, text string }
 
-// splitValues returns what in d may be shown, and what may not.
-func splitValues(d taskdef.Definition) (public []string, private []privateValue) {
+// splitValues returns what under root may be shown, and what may not.
+func splitValues(root *tree.Node) (public []string, private []privateValue) {
 	inPrivate := map[*tree.Node]bool{}
-	tree.Unpack(tree.Packed(d), tree.Root).Walk(func(path tree.Path, n *tree.Node) {
+	root.Walk(func(path tree.Path, n *tree.Node) {
 		public = append(public, n.Key)
 		add := func(text string) { private = append(private, privateValue{path.String(), n.Key, text}) }
 		switch {
-		case inPrivate[n], n.Key == "credentialsParameter":
+		case inPrivate[n], n.Type.Document, n.Key == "credentialsParameter":
 			add(n.Text)
 			for _, part := range separator.Split(n.Text, -1) {
 				if part != n.Text && !shortWord.MatchString(part) && !plainWord.MatchString(part) {
