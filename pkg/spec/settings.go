@@ -64,6 +64,8 @@ func (r *resolver) checkSetting(path string, n *tree.Node) {
 	switch {
 	case path == "service.gatewayConnectors", path == "service.monitoring":
 		r.warnf(n.Pos, path, "is used only when the service is created, and its drift is not reported")
+	case path == "service.serviceConnectConfiguration" && len(n.Items) > 0 && n.Str("enabled") == "" && !r.incomplete:
+		r.errorf(n.Pos, path+".enabled", "is required, since Service Connect is turned off without it; set it")
 	case n.Type.Enum != nil && n.Text != "" && !slices.Contains(n.Type.Enum, n.Text) && !r.isLookedUp(n):
 		r.warnf(n.Pos, path, "ECS is not known to take %.80q; %s", n.Text, yamldoc.Suggest(n.Text, n.Type.Enum))
 	}

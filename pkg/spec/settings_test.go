@@ -36,14 +36,15 @@ func TestSettingsMergeThroughTemplates(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for line, want := range map[string]string{
-		"desiredCount: 2":                                   "it belongs under spec.service",
-		"task: {launchType: FARGATE}":                       "it belongs under spec.service",
-		"service: {subnets: [a]}":                           "it belongs under spec.service.networkConfiguration.awsvpcConfiguration",
-		"service: {maximumPercent: 1}":                      "it belongs under spec.service.deploymentConfiguration",
-		"service: {cpu: 256}":                               "it belongs under spec.task",
-		"service: {taskDefinition: a}":                      "come from the rest of the spec",
-		"service: {propagateTags: service}":                 `did you mean "SERVICE"`,
-		"service: {monitoring: {metricConfigurations: []}}": "used only when the service is created",
+		"desiredCount: 2":                                        "it belongs under spec.service",
+		"task: {launchType: FARGATE}":                            "it belongs under spec.service",
+		"service: {subnets: [a]}":                                "it belongs under spec.service.networkConfiguration.awsvpcConfiguration",
+		"service: {maximumPercent: 1}":                           "it belongs under spec.service.deploymentConfiguration",
+		"service: {cpu: 256}":                                    "it belongs under spec.task",
+		"service: {taskDefinition: a}":                           "come from the rest of the spec",
+		"service: {serviceConnectConfiguration: {namespace: a}}": "serviceConnectConfiguration.enabled: is required",
+		"service: {propagateTags: service}":                      `did you mean "SERVICE"`,
+		"service: {monitoring: {metricConfigurations: []}}":      "used only when the service is created",
 		"service: {launchType: EC2, capacityProviderStrategy: [{capacityProvider: a}]}":   "and not both",
 		"service: {deploymentConfiguration: {linearConfiguration: {stepPercent: 10%}}}":   "is not a number",
 		"service: {deploymentConfiguration: {lifecycleHooks: [{hookDetails: not JSON}]}}": "is not JSON",
@@ -78,5 +79,13 @@ func TestATaskIgnoresATemplatesSettings(t *testing.T) {
 	}
 	if got := fmt.Sprint(spec.Load(files(document("Task", "job", "cluster: main", "create: true"))...).Problems); !strings.Contains(got, "only for kind: Service") {
 		t.Errorf("with its own: %s", got)
+	}
+}
+
+func TestCreationLeavesOutWhatECSWouldRefuse(t *testing.T) {
+	base := template("base", "service: {desiredCount: 2, deploymentConfiguration: {strategy: LINEAR, linearConfiguration: {stepPercent: 10}}}")
+	set := spec.Load(files(base, service("web", "templates: [base]", "service: {schedulingStrategy: DAEMON, deploymentConfiguration: {strategy: ROLLING}}"))...)
+	if in := set.Services[0].Settings.CreateInput(); in.DesiredCount != nil || in.DeploymentConfiguration.LinearConfiguration != nil {
+		t.Errorf("a rolling daemon is sent the count %v and the linear configuration %v", in.DesiredCount, in.DeploymentConfiguration.LinearConfiguration)
 	}
 }

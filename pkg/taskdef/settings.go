@@ -77,8 +77,12 @@ func (s Settings) request() *tree.Node {
 
 // CreateInput returns s as a request for the SDK, which lacks the names and the task definition.
 func (s Settings) CreateInput() *ecs.CreateServiceInput {
-	in := s.request().CreateInput()
-	if in.DesiredCount == nil && in.SchedulingStrategy != types.SchedulingStrategyDaemon {
+	service := s.request()
+	dropOtherStrategies(service.Get("deploymentConfiguration"))
+	in := service.CreateInput()
+	if in.SchedulingStrategy == types.SchedulingStrategyDaemon {
+		in.DesiredCount = nil // ECS refuses one, and a template may have it
+	} else if in.DesiredCount == nil {
 		in.DesiredCount = new(int32(1)) // ECS has no default
 	}
 	return in
