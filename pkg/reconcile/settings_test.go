@@ -156,6 +156,11 @@ func TestSettings(t *testing.T) {
 			w.is(reconcile.CodeMatchesSpec)
 			w.equal("updates", len(w.sent()), 2)
 		}},
+		{name: "a refusal quotes no value", tell: func(w *world) {
+			w.commit("web", "old", "service: {serviceConnectConfiguration: {enabled: true, logConfiguration: {logDriver: splunk, options: {splunk-token: hunter2222}}}}")
+			w.always("UpdateService", ecssim.Fault{Kind: ecssim.Refuse, Message: "Invalid option hunter2222"})
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeRequestRefused, "options.splunk-token")
+		}},
 		{name: "a form that is not foreseen causes no loop", ecs: ecssim.Options{Settings: ecssim.SettingsQuirks{NamespaceAsARN: true}}, tell: func(w *world) {
 			const connect = "serviceConnectConfiguration: {enabled: true, namespace: shop}"
 			w.commit("web", "old", "service: {"+connect+"}")
@@ -193,6 +198,17 @@ func TestSettings(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:2", "old")
 			w.has(`["b"]`)
+		}},
+		{name: "a revert does not wait for the deployment that it takes back", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"))
+			w.start()
+			w.wait(20 * time.Second)
+			w.declare("old", subnets("a"))
+			w.wait(5 * time.Second)
+			w.equal("deployments", w.updates(), 2)
+			w.wait(settled)
+			w.is(reconcile.CodeMatchesSpec)
 		}},
 		{name: "old specs do not undo another copy's write", tell: func(w *world) {
 			w.commit("web", "old", "service: {healthCheckGracePeriodSeconds: 0}")
@@ -279,6 +295,38 @@ func TestSettingsThatFail(t *testing.T) {
 			w.ci("app:2")
 			w.restartsFor(settled)
 			w.equal("deployments", w.updates(), 1)
+		}},
+		{name: "another setting that restarts tasks may be what they lacked, and earns one try", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("broken"))
+			watched(w)
+			w.declare("old", "networkConfiguration: {awsvpcConfiguration: {subnets: [broken], assignPublicIp: ENABLED}}")
+			w.restartsFor(2 * settled)
+			w.is(reconcile.CodeSettingsFailed, "assignPublicIp")
+			w.equal("deployments", w.updates(), 2)
+		}},
+		{name: "but not if only the live one has changed", tell: func(w *world) {
+			w.networked()
+			w.declare("old", "platformVersion: LATEST, "+subnets("broken"))
+			watched(w)
+			w.editSettings(`{"platformVersion": "1.3.0", "networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"]}}}`)
+			w.restartsFor(2 * settled)
+			w.equal("deployments", w.updates(), 1)
+		}},
+		{name: "once they are only observed, they hold no revision", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("broken"))
+			watched(w)
+			w.editSettings(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"], "securityGroups": ["sg"]}}}`)
+			w.declare("new", subnets("broken"), "serviceMode: observe")
+			w.restartsFor(settled)
+			w.is(reconcile.CodeSettingsObserved)
+			w.runs("app:1", "new")
+		}},
+		{name: "their failure is not put down to someone else", service: noRollback, tell: func(w *world) {
+			w.commit("web", "old", "service: {serviceRegistries: [{registryArn: broken}]}")
+			watched(w)
+			w.equal("warnings", len(w.is(reconcile.CodeSettingsFailed).Warnings), 0)
 		}},
 		{name: "a revert frees the revision that failed with them", tell: func(w *world) {
 			w.networked()

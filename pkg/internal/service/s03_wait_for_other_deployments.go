@@ -26,8 +26,8 @@ func otherDeployment(f facts) (status.Verdict, *need) {
 }
 
 func (f facts) ourRolloutIsInProgress() (bool, *need) {
-	if r := f.settings.last; r.state == writeDeploying && r.definition == noHash && !f.settings.undo.IsZero() && len(f.deploymentsSince(r)) == 1 {
-		return true, nil // this process has deployed settings
+	if f.isDeployingOurSettings() {
+		return true, nil
 	}
 	h, need := f.historyIfLastMayBeOurs()
 	if h == nil || h.Last().Outcome != history.InProgress || f.isFromOtherCopy(f.live) {

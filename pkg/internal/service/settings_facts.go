@@ -29,12 +29,15 @@ type settingsFacts struct {
 	wereInSync bool
 	// undo would take the last write back. Only the process that made it has that.
 	undo taskdef.Settings
+	// deploymentID is of the last deployment that this process started for settings alone.
+	deploymentID string
 }
 
 // settingsMemory is the part of [Memory] that is about settings.
 type settingsMemory struct {
-	last settingsRecord
-	undo taskdef.Settings
+	last         settingsRecord
+	undo         taskdef.Settings
+	deploymentID string
 	// inSync is the hash of the spec's settings when the service was last seen to have them.
 	inSync string
 
@@ -63,7 +66,8 @@ func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
 	s := settingsFacts{
 		changes: m.last.withoutStoredForm(m.changes, f.Spec.Settings, f.service.Settings), declared: m.declared,
 		last: m.last, recordedNow: m.last.at.Equal(p.settingsRecordedAt) && f.now.Sub(m.last.at) < sendWindow, wereInSync: m.inSync == m.declared, undo: m.undo,
-		writable: f.Spec.ServiceMode != spec.Observe && p.target.Writer != nil && f.canTagService && !f.wasRefused(recordSettingsID),
+		deploymentID: m.deploymentID,
+		writable:     f.Spec.ServiceMode != spec.Observe && p.target.Writer != nil && f.canTagService && !f.wasRefused(recordSettingsID),
 	}
 	s.differing = settingsIn(s.changes)
 	return s
@@ -158,6 +162,25 @@ func (f *serviceFacts) deploymentsSince(r settingsRecord) history.History {
 // stillDeclares reports whether the spec has what a write changed, in the settings that restart tasks.
 func (f *serviceFacts) stillDeclares(r settingsRecord) bool {
 	return r.restarting == (r.paths & restartingSettings).hashOf(f.Spec.Settings)
+}
+
+// stillWrites is stillDeclares, unless the settings are only observed now.
+func (f *serviceFacts) stillWrites(r settingsRecord) bool {
+	return f.Spec.ServiceMode != spec.Observe && f.stillDeclares(r)
+}
+
+// addsRestartingSetting reports whether the spec has changed since a write, and asks for a setting
+// that restarts tasks and was not in it. New subnets may have failed for want of a public IP.
+func (f *serviceFacts) addsRestartingSetting(r settingsRecord) bool {
+	return r.declared != f.settings.declared && f.settingsToSend()&restartingSettings&^r.paths != 0
+}
+
+// isDeployingOurSettings reports whether the deployment in progress is one that this process
+// started for settings alone, and cut no other short.
+func (f *serviceFacts) isDeployingOurSettings() bool {
+	h := f.knownHistory
+	cutAnotherShort := len(h) > 1 && h[len(h)-2].Outcome == history.Superseded
+	return f.settings.deploymentID != "" && f.service.Primary().ID == f.settings.deploymentID && !cutAnotherShort
 }
 
 // hasDefinitionOf reports whether the spec has the task definition that went with a write, if one did.

@@ -83,22 +83,24 @@ func (f facts) earlierSettings() taskdef.Settings {
 // failed is not sent again, whatever image CI deploys.
 func followSettings(f facts) (status.Verdict, *need) {
 	r := f.settings.last
-	if r.state != writeDeploying && r.state != writeFailed || r.paths&restartingSettings == 0 || !f.stillDeclares(r) || !f.hasDefinitionOf(r) {
+	if r.state != writeDeploying && r.state != writeFailed || r.paths&restartingSettings == 0 || !f.stillWrites(r) || !f.hasDefinitionOf(r) {
 		return notApplicable, nil
 	}
 	what, since := status.List((r.paths & restartingSettings).paths()), f.deploymentsSince(r)
 	switch {
-	case r.state == writeFailed && f.Retry:
+	case r.state == writeFailed && (f.Retry || f.addsRestartingSetting(r)):
 		return notApplicable, nil
 	case r.state == writeFailed:
 		reason := ""
 		if i := since.LastIndexFunc(func(d history.Deployment) bool { return d.Outcome == history.Failed }); i >= 0 {
 			reason = fmt.Sprintf(" (%s%s)", f.quote(since[i].Reason), f.causeOf(since[i].ID, since[i].Revision))
 		}
+		remedy := "a setting that restarts tasks"
 		if r.definition != noHash {
-			what += ", with a new revision,"
+			what, remedy = what+", with a new revision,", "the task definition or "+remedy
 		}
-		return status.Because(status.SettingsFailed, "the deployment of %s failed%s; "+retryAdvice, what, reason, f.name()), nil
+		return status.Because(status.SettingsFailed, "the deployment of %s failed%s; change %s, or run `ecsreconciler apply --retry %s`",
+			what, reason, remedy, f.name()), nil
 	case len(since) == 0:
 		return status.Because(status.DeploymentNotListed, "ECS does not list the deployment of %s just now; nothing is written until it or its history does", what), nil
 	default:
@@ -163,7 +165,7 @@ func (f facts) settingsWarning() []string {
 // unfinishedSettings returns the paths that the service has yet to run (S14).
 func (f facts) unfinishedSettings() []string {
 	set := f.settingsToSend()
-	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillDeclares(r) {
+	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillWrites(r) {
 		set |= r.paths & restartingSettings
 	}
 	return set.paths()

@@ -143,6 +143,7 @@ func (p *pass) updateSettings(ctx context.Context, a action) error {
 		p.report(status.EventServiceUpdated, details, text)
 		return nil
 	}
+	p.memory.settings.deploymentID = service.Primary().ID
 	p.report(status.EventRolloutStarted, details, text+", which deploys "+details.Revision+" again")
 	p.memory.unfinishedRollout, p.result.RollingOut = &startedRollout{service.Primary().Revision, details}, true
 	return nil

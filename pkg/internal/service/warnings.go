@@ -46,7 +46,7 @@ func (f facts) deploymentWarning(v status.Verdict) []string {
 	cause := f.causeOf(s.Primary().ID, s.Primary().Revision)
 	event, rolledBack := f.recentRollback()
 	switch {
-	case s.PrimaryFailed() && !f.live.RegisteredByReconciler:
+	case s.PrimaryFailed() && !f.live.RegisteredByReconciler && v.Code != status.SettingsFailed:
 		return []string{fmt.Sprintf("someone else's deployment of %s failed: %s%s", name, f.quote(s.Primary().Reason), cause)}
 	case v.State() != status.InSync:
 		return nil
