@@ -11,7 +11,7 @@ import (
 )
 
 // S12: a failed read is not an empty one. It ends that service's pass with an error, and
-// the others go on. A service that is missing is reported, and never created.
+// the others go on. A service that is missing is reported, unless its spec has it created.
 
 var errNoLiveRevision = errors.New("ECS cannot describe the live revision")
 

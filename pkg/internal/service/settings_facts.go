@@ -95,57 +95,79 @@ func (r settingsRecord) isStoredForm(declared, live taskdef.Settings) bool {
 	return r.storedPaths != 0 && r.stored == r.storedPaths.hashOf(declared)+r.storedPaths.hashOf(live)
 }
 
-// followLastWrite brings f.settings.last up to date with the deployments that came after it. Whoever
-// starts one, it has our settings, so the first to end says whether they work.
+// followLastWrite brings f.settings.last up to date with what the service shows. The process
+// that made the write may have died at any point, before sending it too.
 func (f *serviceFacts) followLastWrite() *need {
 	r := &f.settings.last
-	if r.at.IsZero() || r.state == writeDone || r.state == writeUndone {
+	switch {
+	case r.at.IsZero(), r.state == writeDone, r.state == writeUndone:
 		return nil
-	}
-	arrived := f.settings.differing&r.paths == 0
-	replaced := f.settings.differing&r.paths&restartingSettings != 0 && f.stillDeclares(*r)
-	if r.paths&restartingSettings == 0 && r.definition == noHash { // ECS starts none for it
-		if arrived && r.declared == f.settings.declared && !f.settings.recordedNow {
-			r.state, r.finishedAt = writeDone, r.at.Add(sendWindow)
+	case !r.restartsTasks() && r.definition == noHash: // ECS starts no deployment for it
+		if f.hasSettingsOf(*r) && r.declared == f.settings.declared && !f.settings.recordedNow {
+			r.finish(r.at.Add(sendWindow))
 		}
 		return nil
+	case r.state != writeFailed:
+		if _, need := f.fullHistory(); need != nil {
+			return need
+		}
+		f.noteWhetherSent(r)
 	}
-	if _, need := f.fullHistory(); need != nil && r.state != writeFailed {
-		return need
+	if r.state == writeDeploying || r.state == writeFailed {
+		f.noteResult(r)
 	}
+	return nil
+}
+
+// noteWhetherSent goes by the deployments since a write was recorded. The first row that fits applies:
+//
+//	recorded by    deployments since              the service has          the write is
+//	this pass      some                           other settings           undone: someone else came first
+//	any            the last is on its way up      other settings           undone: that has replaced it
+//	this pass      none                           the write's              done: another copy has sent it
+//	any            the first began soon after     any                      deploying
+//	any            none                           the write's              deploying: ECS has yet to list it
+func (f *serviceFacts) noteWhetherSent(r *settingsRecord) {
+	since, recordedNow := f.deploymentsSince(*r), f.settings.recordedNow
 	// A retry sends what the service may have already.
-	since, hasThem := f.deploymentsSince(*r), arrived && f.stillDeclares(*r) && r.paths&restartingSettings != 0 && !f.Retry
+	hasThem := r.restartsTasks() && f.stillDeclares(*r) && f.hasSettingsOf(*r) && !f.Retry
+	hasOthers := f.settings.differing&r.paths&restartingSettings != 0 && f.stillDeclares(*r)
 	switch {
-	case r.state == writeFailed:
-	case len(since) > 0 && (f.settings.recordedNow && !hasThem || replaced && f.isDeployingOneOf(since)):
-		r.state = writeUndone // someone else's came first, or has other settings
-		return nil
-	case len(since) == 0 && f.settings.recordedNow && hasThem:
-		r.state, r.finishedAt = writeDone, f.now // another copy has sent them, and ECS needed no deployment
-		return nil
-	case r.state == writeDeploying, len(since) > 0 && since[0].CreatedAt.Sub(r.at) <= 2*sendWindow, len(since) == 0 && hasThem:
+	case len(since) > 0 && recordedNow && !hasThem, len(since) > 0 && hasOthers && f.isDeployingOneOf(since):
+		r.state = writeUndone
+	case len(since) == 0 && recordedNow && hasThem:
+		r.finish(f.now)
+	case len(since) > 0 && since[0].CreatedAt.Sub(r.at) <= 2*sendWindow, len(since) == 0 && hasThem:
 		r.state = writeDeploying
-	default:
-		return nil
 	}
+}
+
+// noteResult is for a write that was sent. Whoever starts a deployment after it, that has our settings,
+// so the first to end says whether they work. After a failure, a success counts only if they are still there.
+func (f *serviceFacts) noteResult(r *settingsRecord) {
+	since := f.deploymentsSince(*r)
 	for _, d := range since {
 		switch {
 		case d.Outcome == history.Failed:
 			r.state = writeFailed
-		case d.Outcome == history.Succeeded && (r.state != writeFailed || arrived && f.stillDeclares(*r)):
-			r.state, r.finishedAt = writeDone, d.FinishedAt
-			return nil
+		case d.Outcome == history.Succeeded && (r.state != writeFailed || f.hasSettingsOf(*r) && f.stillDeclares(*r)):
+			r.finish(d.FinishedAt)
+			return
 		}
 	}
-	switch h := f.knownHistory; {
-	case len(since) > 0 || r.state == writeFailed || f.now.Sub(r.at) <= 3*sendWindow:
-	case h.MayHaveGapBefore(len(h) - 1): // without history, a deployment that ECS has rolled back leaves no trace
-		r.state = writeFailed
-	default:
-		r.state, r.finishedAt = writeDone, r.at.Add(sendWindow)
+	if len(since) > 0 || r.state == writeFailed || f.now.Sub(r.at) <= 3*sendWindow {
+		return
 	}
-	return nil
+	// No deployment has shown up. ECS needed none, unless it rolled one back where history has a gap.
+	if h := f.knownHistory; h.MayHaveGapBefore(len(h) - 1) {
+		r.state = writeFailed
+	} else {
+		r.finish(r.at.Add(sendWindow))
+	}
 }
+
+// hasSettingsOf reports whether the service matches the spec in the settings that a write changed.
+func (f *serviceFacts) hasSettingsOf(r settingsRecord) bool { return f.settings.differing&r.paths == 0 }
 
 // isDeployingOneOf reports whether the service's description shows the last of some deployments on
 // its way up, and none of them has failed.

@@ -54,6 +54,10 @@ const (
 
 var writeStates = []writeState{writeSending, writeDeploying, writeFailed, writeUndone, writeDone}
 
+func (r settingsRecord) restartsTasks() bool { return r.paths&restartingSettings != 0 }
+
+func (r *settingsRecord) finish(at time.Time) { r.state, r.finishedAt = writeDone, at }
+
 // isNewerThan compares two records of one service.
 func (r settingsRecord) isNewerThan(other settingsRecord) bool {
 	return r.at.After(other.at) || r.at.Equal(other.at) && slices.Index(writeStates, r.state) > slices.Index(writeStates, other.state)

@@ -83,7 +83,7 @@ func (f facts) earlierSettings() taskdef.Settings {
 // failed is not sent again, whatever image CI deploys.
 func followSettings(f facts) (status.Verdict, *need) {
 	r := f.settings.last
-	if r.state != writeDeploying && r.state != writeFailed || r.paths&restartingSettings == 0 || !f.stillWrites(r) || !f.hasDefinitionOf(r) {
+	if r.state != writeDeploying && r.state != writeFailed || !r.restartsTasks() || !f.stillWrites(r) || !f.hasDefinitionOf(r) {
 		return notApplicable, nil
 	}
 	what, since := status.List((r.paths & restartingSettings).paths()), f.deploymentsSince(r)

@@ -103,7 +103,7 @@ func (p *pass) sendUpdate(ctx context.Context, a action) (*ecsapi.Service, error
 	}
 	m.last.state = writeDeploying
 	if service, ok := history.AsLive(reply); !ok || service.Primary().ID == before.Deployments[0].ID {
-		m.last.state, m.last.finishedAt = writeDone, p.target.now()
+		m.last.finish(p.target.now())
 	}
 	p.learnStoredSettings(reply.Settings)
 	return reply, nil
@@ -128,7 +128,7 @@ func (p *pass) updateSettings(ctx context.Context, a action) error {
 	reply, err := p.sendUpdate(ctx, a)
 	p.readiness = noQuota
 	if err != nil {
-		p.result.RollingOut = ecsapi.MayHaveTakenEffect(err) && p.memory.settings.last.paths&restartingSettings != 0
+		p.result.RollingOut = ecsapi.MayHaveTakenEffect(err) && p.memory.settings.last.restartsTasks()
 		return err
 	}
 	service, ok := p.takeReply(reply)
