@@ -176,6 +176,8 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 		"iam:GetRole":                {"*"},
 		"ecs:UpdateService":          {ecsARN + "service/payments/*", europe + "service/payments/*"},
 		"ecs:RegisterTaskDefinition": {ecsARN + "task-definition/payments-*:*", europe + "task-definition/payments-*:*"},
+		"events:PutTargets":          {"arn:aws:events:us-east-1:123456789012:rule/payments-*", "arn:aws:events:eu-west-1:123456789012:rule/payments-*"},
+		"scheduler:UpdateSchedule":   {"arn:aws:scheduler:us-east-1:123456789012:schedule/default/payments-*", "arn:aws:scheduler:eu-west-1:123456789012:schedule/default/payments-*"},
 		"sts:AssumeRole":             {"arn:aws:iam::444455556666:role/ecsreconciler"},
 		"aps:RemoteWrite":            {"arn:aws:aps:us-east-1:123456789012:workspace/ws-1"},
 		"iam:PassRole":               nil,

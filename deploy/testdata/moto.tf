@@ -70,6 +70,7 @@ module "full" {
   services                   = ["payments/*"]
   task_families              = ["payments-*"]
   parameters                 = ["/ecs/payments/*"]
+  schedules                  = ["rule/payments-*", "schedule/default/payments-*"]
   secrets                    = { SLACK_URL = "arn:aws:secretsmanager:us-east-1:123456789012:secret:slack-AbCdEf" }
   selector                   = "team=payments"
   environment                = { ECSRECONCILER_INTERVAL = "1m" }
@@ -141,6 +142,9 @@ module "deploy" {
   services       = ["web/shop"]
   task_families  = ["shop"]
   pass_role_arns = ["arn:aws:iam::123456789012:role/shop-*"]
+
+  run_task_families   = ["shop-migrate"]
+  run_task_log_groups = ["/ecs/shop-migrate"]
 }
 
 resource "aws_iam_policy" "deploy" {

@@ -55,7 +55,7 @@ func (c taskController) taskJob(p *startedPass) task.Job {
 func asServiceResult(r task.Result) service.Result {
 	result := service.Result{
 		Spec: r.Spec, Verdict: r.Verdict, Err: r.Err, Events: r.Events, Answered: r.Answered, Compared: true,
-		PendingRollout: r.PendingRollout, Hold: r.Hold, Progress: r.Progress,
+		PendingRollout: r.PendingRollout, Hold: r.Hold, Progress: r.Progress, RetryPending: r.RetryPending,
 	}
 	if r.Compared {
 		result.Live = &service.Live{

@@ -232,6 +232,13 @@ func TestAChangeFromGitReachesATask(t *testing.T) {
 			w.apply(reconcile.ApplyOptions{})
 			w.wrote("Register web:2", "Update web:2", "Register nightly:2")
 		}},
+		{name: "in the apply that creates its service", tell: func(w *world) {
+			w.write("api", `{apiVersion: ecsreconciler/v1, kind: Service, metadata: {name: api}, spec: {cluster: prod, create: true, container: {name: app, image: api:1, memory: 256}}}`)
+			w.commitTask("imageFrom: {service: api}", "old")
+			w.shows(w.taskPlan(), nightlyKey, reconcile.CodeWaitingForService, "does not exist")
+			w.apply(reconcile.ApplyOptions{})
+			w.taskRuns("api:1", "old")
+		}},
 		{name: "not during a halt", tell: func(w *world) {
 			w.opts.Rollouts.HaltAfterFailures = 1
 			w.withTask(ownImage)
@@ -349,6 +356,62 @@ func TestATaskLosesNoDeployAndLeavesNoPile(t *testing.T) {
 			w.wait(settled)
 			w.taskIs(reconcile.CodeOutdatedSpecs)
 			w.taskRuns("job:1", "new")
+		}},
+	})
+}
+
+func TestATasksRollbackStands(t *testing.T) {
+	deregister := func(w *world, revision string) { w.must(w.sim.Deregister("oncall", revision)) }
+	gitRolledBack := func(w *world) {
+		w.withSchedules()
+		w.commitTask(fromWeb, "new", bothKinds)
+		w.wait(oneSweep)
+		deregister(w, "nightly:2")
+		w.wait(settled)
+		w.taskIs(reconcile.CodeManualRollback, "nightly:2", "apply --retry prod/task:nightly")
+		w.equal("what the rule runs", w.sim.Schedule(nightlyRule).TaskDefinitions, []string{"nightly:1"})
+	}
+	tell(t, []story{
+		{name: "through new images, restarts and other commits, until the spec changes there", tell: func(w *world) {
+			gitRolledBack(w)
+			for _, image := range []string{"app:2", "app:3"} {
+				w.ci(image)
+				w.wait(settled)
+			}
+			w.commitTask(fromWeb+", command: [report]", "new", bothKinds)
+			w.start()
+			w.wait(settled)
+			w.taskIs(reconcile.CodeManualRollback)
+			w.taskRuns("app:3", "old")
+			w.commitTask(fromWeb, "fixed", bothKinds)
+			w.wait(oneSweep)
+			w.taskRuns("app:3", "fixed")
+		}},
+		{name: "until someone retries", tell: func(w *world) {
+			gitRolledBack(w)
+			w.apply(reconcile.ApplyOptions{Retry: true})
+			w.wait(settled)
+			w.taskIs(reconcile.CodeMatchesSpec, "nightly:3")
+		}},
+		{name: "of an image, until the service has another", tell: func(w *world) {
+			w.withSchedules()
+			w.ci("app:2")
+			w.wait(settled)
+			deregister(w, "nightly:2")
+			w.start()
+			w.wait(settled)
+			w.taskIs(reconcile.CodeManualRollback, "deploy another image")
+			w.equal("what the rule runs", w.sim.Schedule(nightlyRule).TaskDefinitions, []string{"nightly:1"})
+			w.ci("app:3")
+			w.wait(settled)
+			w.taskRuns("app:3", "old")
+		}},
+		{name: "but a deployer that replaces our revision has rolled nothing back", tell: func(w *world) {
+			w.withTask(ownImage)
+			w.editTask(ecssim.Edit{Image: "job:2", SetVariables: map[string]string{"V": "edited"}})
+			deregister(w, "nightly:1")
+			w.wait(oneSweep)
+			w.taskRuns("job:2", "old")
 		}},
 	})
 }

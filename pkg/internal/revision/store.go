@@ -75,6 +75,18 @@ func (s *Store) Read(ctx context.Context, arn string, fresh bool) error {
 	return nil
 }
 
+// ReadIfExists is for a number that the family may yet reach, so it does not remember that there is no such revision.
+func (s *Store) ReadIfExists(ctx context.Context, arn string) (exists bool, err error) {
+	described, at, err := s.client.read(ctx, arn)
+	if errors.Is(err, ecsapi.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	s.put(arn, identify(described, s.key), at)
+	return true, nil
+}
+
 // put stores a revision that was read, or nil for one that ECS no longer has.
 func (s *Store) put(arn string, r *Revision, at time.Time) {
 	if known := s.Get(arn); known != nil {

@@ -96,7 +96,10 @@ func (f facts) deployedAt() (at time.Time) {
 
 func imageNotFound(f facts) status.Verdict {
 	for _, image := range f.images {
+		_, hasSpec := f.Described[image.Service.Name]
 		switch service := f.services[image.Service.Name]; {
+		case (service == nil || service.Status != "ACTIVE") && hasSpec: // which may be about to create it
+			return status.Because(status.WaitingForService, "it follows %s, which does not exist; this goes ahead when that has been created", status.ServiceName(image.Service))
 		case service == nil || service.Status != "ACTIVE":
 			return status.Because(status.ImageSourceNotFound, "%s: imageFrom: the cluster %q has no service %q; create it, or correct the name",
 				image.Position, image.Service.Cluster, image.Service.Name)

@@ -14,8 +14,9 @@ import (
 // Memory is what one Task's passes keep for each other. Losing it is safe.
 type Memory struct {
 	revisions *revision.Store
-	// registered is the ARN of the last revision that this process registered.
-	registered string
+	// registered is the ARN of the last revision that this process registered, and nextUnused
+	// that of the first above the live one that ECS did not have.
+	registered, nextUnused string
 	// withImages is the spec with the images of its services put in. It stays the
 	// same pointer while it is the same, so that comparisons can be kept.
 	withImages, withImagesOf *spec.Service

@@ -31,7 +31,7 @@ type Input struct {
 	Soak            time.Duration
 	// LookupsSince and SchedulesSince are how old its values from SSM, and what is known of its schedules, may be.
 	LookupsSince, SchedulesSince time.Time
-	// Described has those of its services that have passes of their own, as the last of those found them.
+	// Described has a key for each of its services that has a spec, with what its last pass found or else nil.
 	Described map[string]*ecsapi.Service
 }
 
@@ -97,7 +97,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (status.Verdict, error) {
 	if err := p.takeServices(batch); err != nil {
 		return status.Verdict{}, err
 	}
-	if err := p.readFamily(ctx); err != nil {
+	if err := p.readFamily(ctx, false); err != nil {
 		return status.Verdict{}, err
 	}
 	if err := p.verifyAllReferences(ctx); err != nil {

@@ -40,11 +40,11 @@ func (p *pass) readAgain(ctx context.Context) (err error) {
 	if p.services, err = p.target.describeServices(ctx, p.Spec.Key.Cluster, followedServices(p.Spec)); err != nil {
 		return err
 	}
-	return p.readFamily(ctx)
+	return p.readFamily(ctx, true)
 }
 
-// readFamily reads the latest revision. In a quiet sweep that is the only call.
-func (p *pass) readFamily(ctx context.Context) error {
+// readFamily reads the latest revision. In a quiet sweep that is the only call. beforeWrite has it trust memory less.
+func (p *pass) readFamily(ctx context.Context, beforeWrite bool) error {
 	store, family := p.memory.revisions, p.Spec.Task.Family
 	latest, err := store.ReadLatest(ctx, family, func(string) bool { return true })
 	if err != nil {
@@ -66,7 +66,10 @@ func (p *pass) readFamily(ctx context.Context) error {
 			p.memory.registered = ""
 		}
 	}
-	return p.setLive(ctx, store.Get(latest.ARN))
+	if err := p.setLive(ctx, store.Get(latest.ARN)); err != nil {
+		return err
+	}
+	return p.readRolledBack(ctx, beforeWrite)
 }
 
 // setLive works out what follows from the latest revision, which is nil if the family has none.

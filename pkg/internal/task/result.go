@@ -27,6 +27,8 @@ type Result struct {
 	// PendingRollout is what the budget held, or a plan would have asked it for, if anything.
 	PendingRollout *budget.RolloutRequest
 	Hold           *budget.Hold
+	// RetryPending says that [Input.Retry] has not been used up.
+	RetryPending bool
 	// Progress is nil if the pass was interrupted.
 	Progress *budget.Progress
 
@@ -48,7 +50,7 @@ func (p *pass) finish(ctx context.Context, verdict status.Verdict, err error) Re
 		err = p.hideValues(p.failedSchedule())
 	}
 	r := &p.result
-	r.Spec, r.Err, r.Hold = p.Spec, err, p.hold
+	r.Spec, r.Err, r.Hold, r.RetryPending = p.Spec, err, p.hold, p.Retry && len(r.Events) == 0
 	if err != nil && ctx.Err() != nil || errors.Is(err, budget.ErrSpecChanged) {
 		return *r
 	}

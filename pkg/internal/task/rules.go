@@ -19,7 +19,7 @@ import (
 var (
 	stopRules = []rule{
 		familyOfService,         //      invalid
-		imageNotFound,           //      invalid
+		imageNotFound,           //      invalid, waiting
 		anyReferenceMissing,     //      invalid
 		servicePaused,           // S10  paused
 		unconfirmedRegistration, // S6   waiting
@@ -27,6 +27,7 @@ var (
 		outdatedSpecs,           // S11  waiting
 	}
 	holdRules = []rule{
+		changeRolledBack, // S8   contested
 		noImageYet,       //      waiting
 		unregistrable,    // S6   invalid
 		lookupsUnread,    //      error
@@ -57,7 +58,9 @@ type facts struct {
 	// next is live as it should be in the fields that git does not own, and imageChanges would make it so.
 	next         *revision.Revision
 	imageChanges []taskdef.Change
-	soaking      map[string]time.Time
+	// rolledBack is read only while there is something to register.
+	rolledBack []*revision.Compared
+	soaking    map[string]time.Time
 	// unconfirmed says that a registration may yet take effect, though it returned an error.
 	unconfirmed bool
 
@@ -119,10 +122,13 @@ func (f facts) writesDue() []write {
 	switch {
 	case f.live == nil:
 		return due
-	case len(f.imageChanges) > 0: // and no schedule is pointed at what has the wrong image
+	case len(f.imageChanges) > 0:
 		asLive := *f.Spec
 		asLive.Definition = f.next.Definition
-		return append(due, f.registration(registerImages, &asLive, fmt.Sprintf("%s is behind in %s", f.live.Name(), status.List(status.Paths(f.imageChanges)))))
+		due = append(due, f.registration(registerImages, &asLive, fmt.Sprintf("%s is behind in %s", f.live.Name(), status.List(status.Paths(f.imageChanges)))))
+		if imageRolledBack(f).IsZero() { // no schedule is pointed at the wrong image, unless a person has chosen it
+			return due
+		}
 	case f.live.MatchesSpec && len(f.live.WrongTags()) > 0:
 		due = append(due, write{kind: tagRevision, id: fmt.Sprint("tag ", f.live.ARN, f.live.Changes()), why: f.live.Name() + " lacks tags that the spec declares"})
 	}
@@ -154,10 +160,16 @@ func (f facts) obstacleTo(w write) status.Verdict {
 	if made := f.writes.made[w.id]; len(made) >= maxRepeats {
 		return status.Because(status.RepairLimitReached, "%s, after we put that right %d times within an hour; stop whatever else writes it, or set mode: observe", w.why, len(made))
 	}
-	if blocked, ok := f.writes.blocked[w.id]; ok || w.kind != registerSpec {
+	switch blocked, isBlocked := f.writes.blocked[w.id]; {
+	case isBlocked:
 		return blocked.verdict
+	case w.kind == registerSpec:
+		return cmp.Or(imageRolledBack(f), firstOf(holdRules, f))
+	case w.kind == registerImages:
+		return imageRolledBack(f)
+	default:
+		return notApplicable
 	}
-	return firstOf(holdRules, f)
 }
 
 func invalidSpec(f facts) status.Verdict { return firstError(status.InvalidSpec, f.Spec.Problems) }

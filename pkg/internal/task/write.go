@@ -89,11 +89,14 @@ func (p *pass) register(ctx context.Context, w write) error {
 			p.log().Warn("cannot record how ECS stored "+r.Name()+", so a restart may register it once more", zap.Error(err))
 		}
 	}
-	return p.setLive(ctx, p.memory.revisions.Get(r.ARN))
+	if err := p.setLive(ctx, p.memory.revisions.Get(r.ARN)); err != nil {
+		return err
+	}
+	return p.readRolledBack(ctx, false)
 }
 
 func (p *pass) reportRegistered(r *revision.Revision, changes, rewritten []taskdef.Change) {
-	p.memory.registered = r.ARN
+	p.memory.registered, p.memory.nextUnused = r.ARN, ""
 	p.report(status.EventRevisionRegistered, p.details(r, changes), "registered "+r.Name(), status.ChangesField(changes))
 	if len(rewritten) > 0 {
 		details := p.details(r, rewritten)
