@@ -110,7 +110,7 @@ func (f *follower) logStream() *awslogs.Stream {
 
 // showLogs prints what is new, and reports whether there is more. Trouble with logs never fails a run.
 func (f *follower) showLogs(ctx context.Context) (more bool) {
-	for page := 0; page < pagesPerPoll; page++ {
+	for range pagesPerPoll {
 		if f.stream == nil {
 			return false
 		}

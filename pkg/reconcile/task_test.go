@@ -387,6 +387,17 @@ func TestATasksRollbackStands(t *testing.T) {
 			w.wait(oneSweep)
 			w.taskRuns("app:3", "fixed")
 		}},
+		{name: "through CI's next revision", tell: func(w *world) {
+			w.withTask(ownImage)
+			w.commitTask(ownImage, "new")
+			w.wait(oneSweep)
+			deregister(w, "nightly:2")
+			w.wait(oneSweep)
+			w.editTask(ecssim.Edit{Image: "job:2", DropTags: true})
+			w.wait(settled)
+			w.taskIs(reconcile.CodeManualRollback)
+			w.taskRuns("job:2", "old")
+		}},
 		{name: "until someone retries", tell: func(w *world) {
 			gitRolledBack(w)
 			w.apply(reconcile.ApplyOptions{Retry: true})

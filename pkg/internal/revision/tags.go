@@ -98,6 +98,11 @@ func (s *Store) newTags(in Registration, request taskdef.Definition, specHash st
 	for _, key := range carried {
 		tags[key] = in.From.Tags[key]
 	}
+	for key, value := range in.Tags {
+		if value != "" && len(tags) < maxTags {
+			tags[key] = value
+		}
+	}
 	repair := ""
 	if in.UndoesOtherCopy {
 		repair = "true"

@@ -20,6 +20,8 @@ type Registration struct {
 	Base history.Base
 	// UndoesOtherCopy says that it replaces what another copy of us rolled out, from another spec.
 	UndoesOtherCopy bool
+	// Tags are more of ours, which go in while there is room. An empty value is left out.
+	Tags map[string]string
 }
 
 // Register registers a revision, and returns it with any changes that ECS made to the

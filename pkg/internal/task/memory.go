@@ -17,6 +17,8 @@ type Memory struct {
 	// registered is the ARN of the last revision that this process registered, and nextUnused
 	// that of the first above the live one that ECS did not have.
 	registered, nextUnused string
+	// rolledBack are the ARNs of the revisions that someone deregistered, while what they changed is still due.
+	rolledBack []string
 	// withImages is the spec with the images of its services put in. It stays the
 	// same pointer while it is the same, so that comparisons can be kept.
 	withImages, withImagesOf *spec.Service

@@ -3,6 +3,8 @@ package task
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
@@ -14,73 +16,90 @@ import (
 // revision, which we never do. With (4) a revision of ours that is INACTIVE:
 //
 //	3  (4)                 what 4 changed is not registered again, be it git's or an image
-//	3  (4)  5(ours, on 3)  5 only followed the next image, so git's change is still held
-//	3  (4)  5(theirs)      a deployer replaced 4, which is no rollback
+//	3  (4)  5(ours, on 3)  5 only followed the next image, and its tag says that git's change is still held
+//	3  (4)  5(CI's, on 3)  likewise, for as long as this process remembers 4
+//	3  4  5(theirs), (4)   a deployer replaced 4, which is no rollback
+
+// tagRolledBack has the numbers of the revisions that were rolled back, with spaces between them.
+const tagRolledBack = revision.TagPrefix + "rolled-back"
 
 // readRolledBack finds the revisions that were deregistered while they were the latest. That there is
 // none above the live one is taken from memory, unless fresh is set.
 func (p *pass) readRolledBack(ctx context.Context, fresh bool) error {
 	if p.rolledBack = nil; p.live == nil || p.Retry || p.live.MatchesSpec && len(p.imageChanges) == 0 {
+		p.memory.rolledBack = nil
 		return nil
 	}
-	if err := p.readAboveLive(ctx, fresh); err != nil {
+	arns, err := p.readAboveLive(ctx, fresh)
+	if err != nil {
 		return err
 	}
-	_, live := ecsapi.SplitRevision(p.live.ARN)
-	// Go back through our copies for new images, to what each of them passed over.
-	for r, n := p.live.Revision, live-1; n >= max(1, live-maxSearched) && (r.RegisteredByReconciler || r.RegisteredByThisProcess()); n-- {
-		earlier, err := p.revision(ctx, numbered(r.ARN, n))
-		switch {
-		case err != nil:
-			return err
-		case earlier == nil:
-		case builtBefore(r, n):
-			p.noteIfRolledBack(earlier)
-		case len(earlier.ChangesTo(r, p.Spec)) > 0:
-			return nil
-		default:
-			r = earlier
+	if !p.live.MatchesSpec {
+		arns = append(arns, p.memory.rolledBack...)
+		for text := range strings.FieldsSeq(p.live.Tags[tagRolledBack]) {
+			if number, err := strconv.Atoi(text); err == nil {
+				arns = append(arns, numbered(p.live.ARN, number))
+			}
 		}
 	}
+	var found []string
+	for _, arn := range slices.Compact(slices.Sorted(slices.Values(arns))) {
+		r, err := p.revision(ctx, arn)
+		if err != nil {
+			return err
+		}
+		// ECS may hide the tags of an INACTIVE revision.
+		if r != nil && !r.Active && p.isOfFamily(arn) && (r.RegisteredByReconciler || len(r.Tags) == 0) {
+			found, p.rolledBack = append(found, arn), append(p.rolledBack, p.memory.revisions.Compare(r, p.withImages))
+		}
+	}
+	p.memory.rolledBack = found
 	return nil
 }
 
-func (p *pass) readAboveLive(ctx context.Context, fresh bool) error {
+// rollbackTags returns what a copy of the live revision needs, for a hold on git's change to outlast it.
+func (f facts) rollbackTags() map[string]string {
+	var numbers []string
+	for _, r := range f.rolledBack {
+		if _, number := ecsapi.SplitRevision(r.ARN); f.asksAgainFor(r) {
+			numbers = append(numbers, strconv.Itoa(number))
+		}
+	}
+	return map[string]string{tagRolledBack: strings.Join(numbers[:min(len(numbers), maxSearched)], " ")}
+}
+
+// readAboveLive returns the revisions that have higher numbers than the latest ACTIVE one.
+func (p *pass) readAboveLive(ctx context.Context, fresh bool) (arns []string, err error) {
 	store := p.memory.revisions
 	_, live := ecsapi.SplitRevision(p.live.ARN)
 	for n := live + 1; n <= live+maxSearched; n++ {
 		arn := numbered(p.live.ARN, n)
-		if arn == p.memory.nextUnused && !fresh {
-			return nil
-		}
 		if known := store.Get(arn); known == nil || known.Active {
-			if exists, err := store.ReadIfExists(ctx, arn); err != nil {
-				return err
-			} else if !exists {
-				p.memory.nextUnused = arn
-				return nil
+			if known == nil && arn == p.memory.nextUnused && !fresh {
+				break
 			}
-			p.memory.nextUnused = ""
+			exists, err := store.ReadIfExists(ctx, arn)
+			if err != nil {
+				return nil, err
+			}
+			if !exists {
+				p.memory.nextUnused = arn
+				break
+			}
 		}
-		p.used[arn] = true
-		p.noteIfRolledBack(store.Get(arn))
+		arns = append(arns, arn)
 	}
-	return nil
+	return arns, nil
 }
 
-// noteIfRolledBack allows for ECS hiding the tags of an INACTIVE revision.
-func (p *pass) noteIfRolledBack(r *revision.Revision) {
-	if !r.Active && (r.RegisteredByReconciler || len(r.Tags) == 0) {
-		p.rolledBack = append(p.rolledBack, p.memory.revisions.Compare(r, p.withImages))
-	}
+// asksAgainFor reports whether the spec still has, at some path, what a revision that was rolled back had.
+func (f facts) asksAgainFor(r *revision.Compared) bool {
+	return slices.ContainsFunc(f.live.Drift, func(c taskdef.Change) bool { return !slices.Contains(status.Paths(r.Drift), c.Path) })
 }
 
-// changeRolledBack holds a spec that still has, at some path, what a revision that was rolled back had.
 func changeRolledBack(f facts) status.Verdict {
-	for _, r := range f.rolledBack {
-		if slices.ContainsFunc(f.live.Drift, func(c taskdef.Change) bool { return !slices.Contains(status.Paths(r.Drift), c.Path) }) {
-			return f.rolledBackFrom(r, "change the spec")
-		}
+	if i := slices.IndexFunc(f.rolledBack, f.asksAgainFor); i >= 0 {
+		return f.rolledBackFrom(f.rolledBack[i], "change the spec")
 	}
 	return notApplicable
 }

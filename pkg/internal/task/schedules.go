@@ -89,12 +89,13 @@ func (f facts) failedSchedule() error {
 // updateSchedule returns only a refusal. Any other error is kept with the schedule, until the next pass reads it again.
 func (p *pass) updateSchedule(ctx context.Context, w write) (made bool, refusal error) {
 	s := &p.schedules[slices.Index(p.Spec.Task.Schedules, w.schedule)]
-	switch err := p.target.ECS.(ScheduleClient).RetargetSchedule(ctx, w.schedule, w.pinned, p.live.ARN); {
-	case errors.Is(err, ecsapi.ErrRefused):
+	err := p.target.ECS.(ScheduleClient).RetargetSchedule(ctx, w.schedule, w.pinned, p.live.ARN)
+	if errors.Is(err, ecsapi.ErrRefused) {
 		return false, fmt.Errorf("the %s: %w", w.schedule, err)
-	case err != nil:
-		s.runs, s.err, p.triedSchedules = nil, err, true
-		return false, nil
+	}
+	if s.err = err; s.err != nil {
+		s.runs, p.triedSchedules = nil, true
+		return false, ctx.Err()
 	}
 	for i, ref := range s.runs {
 		if ref == w.pinned {

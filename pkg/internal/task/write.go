@@ -77,7 +77,7 @@ func (p *pass) register(ctx context.Context, w write) error {
 		in.Base.Revision, changes = p.live.Name(), slices.Concat(p.live.Drift, p.imageChanges)
 	}
 	if w.kind == registerImages {
-		in.Commit, changes = p.live.Commit(), p.imageChanges
+		in.Commit, in.Tags, changes = p.live.Commit(), p.rollbackTags(), p.imageChanges
 	}
 	r, rewritten, err := p.memory.revisions.Register(ctx, in)
 	if err != nil {
