@@ -110,6 +110,16 @@ func TestTroubleThatWasOnlyHiddenIsNotToldAgain(t *testing.T) {
 	})
 }
 
+func TestATasksTroubleIsToldUnderItsOwnKey(t *testing.T) {
+	inWorld(t, everyEvent, web, func(w *world) {
+		w.files["job"] = "{apiVersion: ecsreconciler/v1, kind: Task, metadata: {name: job}, spec: {cluster: c, container: {memory: 64, imageFrom: {service: wbe}}}}"
+		w.commit("old")
+		w.wait(time.Minute)
+		m := w.decode(w.told("invalid")[0])
+		w.equal("service, task and code", []string{m.Service, m.Task, m.Code}, []string{"", "job", "ImageSourceNotFound"})
+	})
+}
+
 func refuseToRegister(r ecssim.Request) (fault ecssim.Fault) {
 	if r.Operation == "RegisterTaskDefinition" {
 		fault.Kind = ecssim.Refuse

@@ -136,7 +136,7 @@ func (w *world) start() {
 	fleet := func() report.Fleet {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		return report.Fleet{Source: specs.Source, Services: r.Statuses(), Stats: r.Stats()}
+		return report.FleetOf(r, specs.Source)
 	}
 	n, err := notify.New(notify.Options{
 		Config: w.cfg, Getenv: getenv(""), Logger: w.log, Transport: w, Fleet: fleet, Commit: func() string { return fleet().Source.Revision },
@@ -197,11 +197,11 @@ func (w *world) take() []received {
 
 // message has the keys of every kind of post.
 type message struct {
-	Type, Target, Cluster, Service, Revision, Commit, Author, Code, Reason string
-	Paths                                                                  []string
-	Text                                                                   string
-	Mrkdwn                                                                 *bool
-	State, Description, Context                                            string
+	Type, Target, Cluster, Service, Task, Revision, Commit, Author, Code, Reason string
+	Paths                                                                        []string
+	Text                                                                         string
+	Mrkdwn                                                                       *bool
+	State, Description, Context                                                  string
 }
 
 func (w *world) decode(post received) (m message) {

@@ -19,7 +19,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
-const migrate = `{"family": "migrate", "memory": "512", "containerDefinitions": [
+const migrate = `{"family": "migrate", "memory": "512", "networkMode": "awsvpc", "containerDefinitions": [
 	{"name": "agent", "image": "agent:1"},
 	{"name": "app", "image": "app:1", "environment": [{"name": "PASSWORD", "value": "hunter2-secret"}],
 	 "logConfiguration": {"logDriver": "awslogs", "options": {"awslogs-group": "g", "awslogs-region": "us-east-1", "awslogs-stream-prefix": "p"}}}]}`
@@ -103,6 +103,9 @@ func TestAnotherImageStaysOutOfTheFamily(t *testing.T) {
 		sim := ecssim.New(ecssim.Options{})
 		sim.SetRunOutcome(ecssim.RunOutcome{Container: "app"})
 		run, _ := newRun(t, sim)
+		if err := sim.SetSettings("terraform", "prod", "web", []byte(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["subnet-a"]}}}`)); err != nil {
+			t.Fatal(err)
+		}
 		run.Container, run.Images, run.Command = "", []taskdef.Image{{Container: "app", Ref: "app:2"}}, []string{"migrate", "--all"}
 		if err := errors.Join(run.Do(t.Context()), run.Do(t.Context())); err != nil {
 			t.Fatal(err)
@@ -111,7 +114,7 @@ func TestAnotherImageStaysOutOfTheFamily(t *testing.T) {
 		if r := last.Revision; r.Family != "migrate-run" || r.Number != 1 || r.Image("app") != "app:2" || len(sim.Revisions("migrate")) != 1 {
 			t.Errorf("ran %s with %s, and the family has %d revisions", r.ARN, r.Image("app"), len(sim.Revisions("migrate")))
 		}
-		for _, want := range []string{`"command":["migrate","--all"]`, `"launchType":"EC2"`} {
+		for _, want := range []string{`"command":["migrate","--all"]`, `"launchType":"EC2"`, `"subnets":["subnet-a"]`} {
 			if !strings.Contains(string(last.Request), want) {
 				t.Errorf("the request lacks %s: %s", want, last.Request)
 			}
