@@ -38,6 +38,7 @@ var settingRules = []settingRule{
 	{"placement field", "placementStrategy.*", "aws/amazon-ecs-cli#586: cpu and memory return in upper case, and host means instanceId", placementField},
 	{"target group pair", "loadBalancers.* vpcLatticeConfigurations.*", "hashicorp/terraform-provider-aws#45678: blue/green deployments alternate between the two", sortTargetGroups},
 	{"volume file system", "volumeConfigurations.*.managedEBSVolume", "SDK: the default", defaults("filesystemType=xfs")},
+	{"access logs", "serviceConnectConfiguration.accessLogConfiguration", "SDK: the default", defaults("includeQueryParameters=DISABLED")},
 	{"Service Connect off", "", "kayac/ecspresso#856: disabled is the same as absent", within("serviceConnectConfiguration", serviceConnectOff)},
 	{"Service Connect names", "serviceConnectConfiguration", "SDK: the discovery name is the port's, and an alias is that in the namespace", serviceConnectNames},
 }
