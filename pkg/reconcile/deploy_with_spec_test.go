@@ -191,6 +191,15 @@ func TestDeployWithSpecAndSettings(t *testing.T) {
 			w.runs("app:2", "new")
 			w.equal("steady", w.sim.Deployments("prod", "web")[1].Outcome, ecssim.Completed)
 		}},
+		{name: "but not one that is deleted while the deploy waits", tell: func(w *world) {
+			w.commit("web", "old", "create: true")
+			w.ci("app:9")
+			deploy := w.deployWithSpec("app:2")
+			w.wait(10 * time.Second)
+			w.must(w.sim.SetServiceStatus("oncall", "prod", "web", "INACTIVE"))
+			deploy.fails("no service")
+			w.wrote()
+		}},
 		{name: "a new one that does not start is a failure", tell: func(w *world) {
 			w.must(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
 			w.commit("web", "new", create)

@@ -34,7 +34,7 @@ func (d *Deployer) DeployWithSpec(ctx context.Context, e Edit, noWait bool, plan
 	defer func() { err = d.explainStop(ctx, err, d.deployAdvice()) }()
 	for range maxRaces {
 		live, p, err := d.awaitPlan(ctx, plan)
-		if errors.Is(err, errNoService) {
+		if errors.Is(err, errNoService) && d.service.Service == nil { // one that is deleted while we wait stays deleted
 			if p, err = plan(ctx); err == nil && p.Apply == nil { // someone else has just created it
 				continue
 			}
