@@ -188,6 +188,19 @@ func TestSettings(t *testing.T) {
 			w.wait(time.Hour)
 			w.is(reconcile.CodeMatchesSpec)
 		}},
+		{name: "also if each is taken back before it has rolled out", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"))
+			w.start()
+			w.wait(20 * time.Second)
+			for range 6 {
+				w.editSettings(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"], "securityGroups": ["sg"]}}}`)
+				w.wait(100 * time.Second)
+			}
+			w.restartsFor(settled)
+			w.is(reconcile.CodeRepairLimitReached, "subnets")
+			w.equal("deployments", w.updates(), 1+3)
+		}},
 		{name: "it waits for CI's deploy", tell: func(w *world) {
 			w.networked()
 			w.ci("app:2")

@@ -100,7 +100,7 @@ func (r settingsRecord) isStoredForm(declared, live taskdef.Settings) bool {
 func (f *serviceFacts) followLastWrite() *need {
 	r := &f.settings.last
 	switch {
-	case r.at.IsZero(), r.state == writeDone, r.state == writeUndone:
+	case r.at.IsZero(), r.isOver():
 		return nil
 	case !r.restartsTasks() && r.definition == noHash: // ECS starts no deployment for it
 		if f.hasSettingsOf(*r) && r.declared == f.settings.declared && !f.settings.recordedNow {
@@ -122,8 +122,8 @@ func (f *serviceFacts) followLastWrite() *need {
 // noteWhetherSent goes by the deployments since a write was recorded. The first row that fits applies:
 //
 //	recorded by    deployments since              the service has          the write is
+//	any            the last is on its way up      other settings           replaced if it was deploying, else undone
 //	this pass      some                           other settings           undone: someone else came first
-//	any            the last is on its way up      other settings           undone: that has replaced it
 //	this pass      none                           the write's              done: another copy has sent it
 //	any            the first began soon after     any                      deploying
 //	any            none                           the write's              deploying: ECS has yet to list it
@@ -132,8 +132,11 @@ func (f *serviceFacts) noteWhetherSent(r *settingsRecord) {
 	// A retry sends what the service may have already.
 	hasThem := r.restartsTasks() && f.stillDeclares(*r) && f.hasSettingsOf(*r) && !f.Retry
 	hasOthers := f.settings.differing&r.paths&restartingSettings != 0 && f.stillDeclares(*r)
+	overtaken := len(since) > 0 && hasOthers && f.isDeployingOneOf(since)
 	switch {
-	case len(since) > 0 && recordedNow && !hasThem, len(since) > 0 && hasOthers && f.isDeployingOneOf(since):
+	case overtaken && r.state == writeDeploying:
+		r.state = writeReplaced
+	case overtaken, len(since) > 0 && recordedNow && !hasThem:
 		r.state = writeUndone
 	case len(since) == 0 && recordedNow && hasThem:
 		r.finish(f.now)
@@ -231,7 +234,7 @@ func (f *serviceFacts) settingsToSend() settingSet {
 // isSettingsRepair reports whether the service had the spec's settings, and someone has changed them.
 func (f *serviceFacts) isSettingsRepair() bool {
 	s := f.settings
-	return s.wereInSync || s.last.state == writeDone && s.last.declared == s.declared
+	return s.wereInSync || s.last.wasInEffect() && s.last.declared == s.declared
 }
 
 // settingsEarnAnotherTry reports whether a revision that failed goes with other settings now, which

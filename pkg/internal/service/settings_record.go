@@ -48,11 +48,16 @@ const (
 	writeSending   writeState = "sending" // it may not have reached ECS
 	writeDeploying writeState = "deploying"
 	writeFailed    writeState = "failed"
-	writeUndone    writeState = "undone" // it was refused or never sent, or other settings replaced it before it had run
+	writeUndone    writeState = "undone"   // it was refused or never sent, or another deployment came first
+	writeReplaced  writeState = "replaced" // someone deployed other settings before it had rolled out
 	writeDone      writeState = "done"
 )
 
-var writeStates = []writeState{writeSending, writeDeploying, writeFailed, writeUndone, writeDone}
+var writeStates = []writeState{writeSending, writeDeploying, writeFailed, writeUndone, writeReplaced, writeDone}
+
+func (r settingsRecord) isOver() bool { return r.state == writeUndone || r.wasInEffect() }
+
+func (r settingsRecord) wasInEffect() bool { return r.state == writeReplaced || r.state == writeDone }
 
 func (r settingsRecord) restartsTasks() bool { return r.paths&restartingSettings != 0 }
 

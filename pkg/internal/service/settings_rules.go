@@ -70,7 +70,7 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 // earlierSettings returns what to send with a deploy that is put back after our last write.
 func (f facts) earlierSettings() taskdef.Settings {
 	switch r := f.settings.last; {
-	case r.state == writeDone || r.state == writeUndone:
+	case r.isOver():
 		return taskdef.Settings{}
 	case !f.settings.undo.IsZero() || r.state != writeFailed:
 		return f.settings.undo
