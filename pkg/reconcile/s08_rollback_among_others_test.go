@@ -326,6 +326,16 @@ func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
 			w.wait(settled)
 			w.is(reconcile.CodeMatchesSpec)
 		}},
+		{name: "holds nothing if it went back past a repair and its edit", ecs: ecs, tell: func(w *world) {
+			w.handEdit()
+			w.start()
+			w.wait(settled)
+			backTo(w, "web:1")
+			w.handEdit()
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
 		{name: "does not take in a later edit", ecs: ecs, tell: func(w *world) {
 			w.deployed()
 			w.commit("web", "new", "task: {cpu: 256}")

@@ -61,11 +61,19 @@ func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared
 	if r, need := f.revision(target); r != nil || need != nil {
 		return r, need
 	}
+	left, need := f.revision(h[j-1].Revision)
+	if need != nil {
+		return nil, need
+	}
 	var standIns []string
 	for _, d := range h[j+1:] {
-		if d.Outcome == history.Succeeded {
-			standIns = append(standIns, d.Revision)
+		if d.Outcome != history.Succeeded {
+			continue
 		}
+		if r, need := f.revision(d.Revision); need != nil || r != nil && left != nil && r.SameOwnedFields(left) {
+			return ours, need // what the rollback left has run again, so there is nothing to hold
+		}
+		standIns = append(standIns, d.Revision)
 	}
 	if i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision }); i >= 0 {
 		switch passed, need := f.mayHaveOursNewerThan(h[:i+1], target); {
@@ -77,15 +85,8 @@ func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared
 			standIns = slices.Insert(standIns, 0, h[i].Revision)
 		}
 	}
-	left, need := f.revision(h[j-1].Revision)
-	if need != nil {
-		return nil, need
-	}
 	for _, arn := range standIns {
-		switch r, need := f.revision(arn); {
-		case r != nil && left != nil && h[j+1:].Has(arn) && r.SameOwnedFields(left):
-			return ours, nil // what the rollback left has run again, so there is nothing to hold
-		case r != nil, need != nil:
+		if r, need := f.revision(arn); r != nil || need != nil {
 			return r, need
 		}
 	}
