@@ -56,7 +56,7 @@ func (a *audit) isTrue(status reconcile.Status, have, want content) bool {
 	case reconcile.InSync:
 		return have == want && a.hasNotFailed(primary)
 	case reconcile.RollingOut:
-		return have == want && primary.runningAt(now) && (primary.rollout || primary.carries != nil)
+		return have == want && primary.runningAt(now) && (primary.rollout || primary.carries != nil || a.carriesUndeployedChange(primary))
 	case reconcile.Failed:
 		return a.hasFailed(want)
 	case reconcile.Contested:
