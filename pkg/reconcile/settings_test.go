@@ -16,14 +16,14 @@ import (
 const awsvpc = "task: {networkMode: awsvpc}"
 
 // networked replaces web with one in awsvpc that has a subnet, a security group and a breaker.
-func (w *world) networked(more ...string) {
+func (w *world) networked() {
 	w.Helper()
 	w.must(w.sim.SetServiceStatus("terraform", "prod", "web", "INACTIVE"))
 	service := guarded
 	service.Cluster, service.Name, service.Age = "prod", "web", 24*time.Hour
 	service.Definition = []byte(`{"family": "net", "networkMode": "awsvpc", "containerDefinitions": [{"name": "app", "image": "app:1", "memory": 256,
 		"portMappings": [{"name": "http", "containerPort": 80}], "environment": [{"name": "V", "value": "old"}]}]}`)
-	service.Settings = []byte(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"], "securityGroups": ["sg"]}}` + strings.Join(more, "") + "}")
+	service.Settings = []byte(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"], "securityGroups": ["sg"]}}}`)
 	w.must(second(w.sim.CreateService("terraform", service)))
 	w.declare("old", "")
 }
