@@ -231,6 +231,18 @@ func TestWait(t *testing.T) {
 			c.succeeds("web:3")
 			w.wrote()
 		}},
+		{name: "nor is an earlier success, once another image has replaced it", service: noRollback, tell: func(w *world) {
+			w.ships("app:broken")
+			w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{Image: "app:1", SetVariables: map[string]string{"V": "broken"}}})))
+			w.waitFor("app:1").fails("web:3 failed")
+		}},
+		{name: "an image that ECS is going back to is not there yet", tell: func(w *world) {
+			w.ci("app:broken")
+			w.wait(rolloutTakes + 20*time.Second)
+			began := time.Now()
+			w.waitFor("app:1").succeeds("web:1")
+			w.equal("waited for the rollback", time.Since(began) >= 20*time.Second, true)
+		}},
 		{name: "an image that someone is rolling back has not succeeded", tell: func(w *world) {
 			w.ci("app:2")
 			w.wait(settled)

@@ -56,6 +56,13 @@ func TestRollbackChoosesTheLastGoodRevision(t *testing.T) {
 			w.rollBack("").succeeds("web:4")
 			w.runs("app:2", "old")
 		}},
+		{name: "a second follows the first to its end, though the target was the last to succeed", tell: func(w *world) {
+			w.ci("app:2")
+			first := w.rollBack("")
+			w.wait(10 * time.Second)
+			w.rollBack("1").succeeds("web:3")
+			first.succeeds("web:3")
+		}},
 		{name: "from a failure that stayed", service: noRollback, tell: func(w *world) {
 			w.ships("app:broken")
 			w.rollBack("").succeeds("web:3")

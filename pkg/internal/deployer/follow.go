@@ -19,6 +19,7 @@ import (
 //	P X(superseded) X'(succeeded)  success: the daemon's change came on top, say
 //	P X(succeeded) X'(failed)      success: ECS goes back to X
 //	P X(succeeded) Y               success, unless Y is someone's rollback
+//	P X(succeeded) Y X'            as X' ends, unless ECS goes back to X: Y has replaced X's tasks
 //	P X(failed)                    failure, whether or not ECS went back
 //	P X(superseded) Y              failure, unless Y overwrote X and X is soon put back (S2)
 
@@ -81,11 +82,18 @@ func (d *Deployer) follow(ctx context.Context, since history.Deployment, wanted 
 
 func (d *Deployer) outcome(ctx context.Context, since history.Deployment, wanted func(*revision.Revision) bool) outcome {
 	h, latest, succeeded := d.deployments, -1, -1
+	isWanted := func(i int) bool {
+		r := d.revisions.Get(h[i].Revision)
+		return r != nil && wanted(r)
+	}
 	for i := d.indexOf(since); i < len(h); i++ {
-		if r := d.revisions.Get(h[i].Revision); r != nil && wanted(r) {
-			if latest = i; h[i].Outcome == history.Succeeded {
-				succeeded = i
-			}
+		if !isWanted(i) {
+			continue
+		}
+		if latest = i; h[i].Outcome == history.Succeeded {
+			succeeded = i
+		} else if succeeded >= 0 && !isWanted(max(0, d.replacedBy(i))) && !d.wasRolledBackByECS(i) {
+			succeeded = -1
 		}
 	}
 	if latest < 0 {
@@ -95,6 +103,8 @@ func (d *Deployer) outcome(ctx context.Context, since history.Deployment, wanted
 	switch rollback := d.rollbackAfter(latest); {
 	case rollback != nil:
 		return outcome{failure: fmt.Errorf("someone rolled %s back, to %s; ask them why before deploying it again", name, ecsapi.RevisionName(rollback.Revision))}
+	case succeeded >= 0 && d.service.RollingBack() && !d.service.Stalled(d.now(), d.RolloutTimeout):
+		return outcome{progress: "waiting for ECS to roll the service back"}
 	case succeeded >= 0:
 		return outcome{completed: ecsapi.RevisionName(h[succeeded].Revision)}
 	case h[latest].Outcome == history.Failed:
