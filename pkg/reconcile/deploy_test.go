@@ -140,6 +140,12 @@ func TestDeploy(t *testing.T) {
 			c.fails("someone rolled the service back to web:1")
 			w.wrote()
 		}},
+		{name: "one that had failed before it began is no obstacle", tell: func(w *world) {
+			w.ships("app:broken", "app:2")
+			w.rollBack("2").fails("web:4", "rolled back")
+			w.wait(settled)
+			w.deploy("app:3").succeeds("web:5")
+		}},
 		{name: "a pause that comes after it has registered stops it", tell: func(w *world) {
 			w.race("RegisterTaskDefinition", func() {
 				w.must(w.sim.TagService("oncall", "prod", "web", map[string]string{reconcile.PauseTag: "true"}))

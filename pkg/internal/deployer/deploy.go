@@ -108,7 +108,7 @@ func (d *Deployer) mayDeploy() error {
 	if p, paused := pausetag.ActiveIn(d.service.Tags, time.Now()); paused {
 		return failedError{fmt.Errorf("%s is paused%s; ask whoever paused it, then run `ecsreconciler resume %[1]s` and deploy again", d.name(), p.Details())}
 	}
-	if rollback := d.rollbackAfter(min(d.indexOf(d.first), len(d.deployments)-1)); rollback != nil {
+	if rollback := d.rollbackAfter(min(d.indexOf(d.newestAtStart), len(d.deployments)-1)); rollback != nil {
 		return failedError{fmt.Errorf("someone rolled the service back to %s while this deploy was waiting; ask them why, then deploy again", ecsapi.RevisionName(rollback.Revision))}
 	}
 	return nil

@@ -59,8 +59,9 @@ type Deployer struct {
 	records   []ecsapi.Record
 	noHistory error
 
-	// first is the deployment that was PRIMARY when the command began.
-	first history.Deployment
+	// first is the deployment that was PRIMARY when the command began, and newestAtStart
+	// the newest. They differ after a rollback by ECS.
+	first, newestAtStart history.Deployment
 	// sent says that an update of ours has taken effect, or may have, and that we have not taken it back.
 	// following says that the command is only waiting for a result.
 	sent, following bool

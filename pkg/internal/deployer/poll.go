@@ -80,7 +80,7 @@ func (d *Deployer) readWithRevisions(ctx context.Context) error {
 		return err
 	}
 	if d.first.Revision == "" {
-		d.first = d.deployments[d.primaryIndex()]
+		d.first, d.newestAtStart = d.deployments[d.primaryIndex()], d.deployments.Last()
 	}
 	for _, deployment := range d.deployments[d.lastSucceededUpTo(d.first):] {
 		if _, err := d.revision(ctx, deployment.Revision); err != nil {
