@@ -174,6 +174,13 @@ func TestDeploy(t *testing.T) {
 			w.equal("interrupted", errors.Is(c.err, context.Canceled), true)
 			w.runs("app:1", "edited")
 		}},
+		{name: "one that cannot be put back is named, after Ctrl-C too", tell: func(w *world) {
+			interrupt := make(chan func(), 1)
+			w.race("UpdateService", func() { w.handEdit(); w.must(w.sim.Deregister("ci", "web:3")); (<-interrupt)() })
+			c := w.deploy("app:2")
+			interrupt <- c.interrupt
+			c.fails("overwrote one of web:3", "deregistered")
+		}},
 		{name: "the daemon overwrites it, and puts it back", tell: func(w *world) {
 			w.start()
 			w.wait(settled)

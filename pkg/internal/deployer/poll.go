@@ -121,8 +121,8 @@ func (e unfinishedError) Unwrap() error { return e.cause }
 // explainStop passes on a command's error. If ctx has ended, it says where that leaves the service.
 func (d *Deployer) explainStop(ctx context.Context, err error, advice string) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, errOverwrote):
+		return err
 	case ctx.Err() != nil && d.progress != "":
 		return unfinishedError{d.progress + "; " + advice, ctx.Err()}
 	case ctx.Err() != nil:

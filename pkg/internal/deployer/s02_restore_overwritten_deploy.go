@@ -14,6 +14,9 @@ import (
 // S2: nobody's deploy is lost. As the daemon does, `deploy` points the service back at
 // one that landed between its last read and its write, and goes on top of it afterwards.
 
+// errOverwrote says that someone's deploy is lost, which matters more than a timeout or Ctrl-C.
+var errOverwrote = errors.New("this deploy overwrote one")
+
 // restoreOverwritten returns nil if a deployment that we built on base overwrote nothing, and
 // errServiceChanged once what it overwrote is back.
 func (d *Deployer) restoreOverwritten(ctx context.Context, sent history.Deployment, base history.Base) error {
@@ -37,7 +40,7 @@ func (d *Deployer) restoreOverwritten(ctx context.Context, sent history.Deployme
 			err = d.update(ctx, history.Update{Revision: lost.Revision, Base: lost.AsBase(), Restore: true}, func() error { return nil })
 		}
 		if err != nil {
-			return failedError{fmt.Errorf("this deploy overwrote one of %s, and could not put it back (%s); see `ecsreconciler history %s`, and run both deploys again", name, err.Error(), d.name())}
+			return fmt.Errorf("%w of %s, and could not put it back (%s); see `ecsreconciler history %s`, and run both deploys again", errOverwrote, name, err.Error(), d.name())
 		}
 		d.sent = false
 		d.report("put back %s, a deploy that this one had overwritten", name)
