@@ -80,6 +80,19 @@ func TestRollbackChoosesTheLastGoodRevision(t *testing.T) {
 			w.rollBack("").fails("ECS is already rolling the service back to web:2")
 			w.wrote()
 		}},
+		{name: "nor while someone else is, or an old pipeline has run again", tell: func(w *world) {
+			w.ships("app:2", "app:3")
+			w.ci("app:2")
+			w.rollBack("").fails("web:4 is still rolling out", "--to")
+			w.wrote()
+		}},
+		{name: "but during another try of what was rolled back", tell: func(w *world) {
+			w.ships("app:2")
+			w.rollBack("").succeeds("web:3")
+			w.ci("app:2")
+			w.rollBack("").succeeds("web:5")
+			w.runs("app:1", "old")
+		}},
 		{name: "not after a deployment of settings alone", tell: func(w *world) {
 			w.ships("app:2")
 			w.must(second(w.sim.ForceDeployment("terraform", "prod", "web")))

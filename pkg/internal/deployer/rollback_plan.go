@@ -78,6 +78,8 @@ func (d *Deployer) defaultTarget(ctx context.Context, live *revision.Revision) (
 	}
 	target, err := d.lastGoodRevision(ctx, live)
 	switch {
+	case target != nil && h[last].Outcome == history.InProgress && !sameContent(target, d.revisions.Get(d.lastGood().Revision)):
+		return nil, fmt.Errorf("someone has already gone back to an earlier revision, and %s is still rolling out; to undo that or go further back, %s", live.Name(), d.chooseAdvice())
 	case target != nil || err != nil:
 		return target, err
 	case d.historyWarning() != "":
