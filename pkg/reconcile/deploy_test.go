@@ -112,6 +112,17 @@ func TestDeploy(t *testing.T) {
 			w.deploy("app:2").succeeds("web:2")
 			w.equal("waited for the rollout", time.Since(began) >= rolloutTakes, true)
 		}},
+		{name: "it warns that a service with no tasks has not tried the image", service: &ecssim.ServiceSpec{ScaledToZero: true}, tell: func(w *world) {
+			w.deploy("app:broken").succeeds("web:2")
+			w.equal("warnings", w.logs.FilterMessageSnippet("no task has run web:2").Len(), 1)
+		}},
+		{name: "and of a tag that it does not set, since the image is there", tell: func(w *world) {
+			w.command(func(ctx context.Context, r *reconcile.Reconciler) (string, error) {
+				return r.Deploy(ctx, webKey, reconcile.DeployOptions{Images: appImage("app:1"), Values: map[string]string{"task.tags.build": "7"}})
+			}).succeeds("web:1")
+			w.equal("warnings", w.logs.FilterMessageSnippet("task.tags.build").Len(), 1)
+			w.wrote()
+		}},
 		{name: "it follows a deploy that carries its image", tell: func(w *world) {
 			c := w.deploy("app:2")
 			w.wait(10 * time.Second)

@@ -34,6 +34,7 @@ func (d *Deployer) deploy(ctx context.Context, e Edit, noWait bool) (string, err
 		since := d.lastGood()
 		if d.isOnItsWay(e, live) {
 			d.report("%s already has those images, so nothing is written", live.Name())
+			d.warnOfUnsetTags(e, live)
 		} else if live, since, err = d.deployOn(ctx, live, e); errors.Is(err, errServiceChanged) {
 			continue
 		} else if err != nil {
@@ -45,6 +46,14 @@ func (d *Deployer) deploy(ctx context.Context, e Edit, noWait bool) (string, err
 		return d.follow(ctx, since, e.isIn)
 	}
 	return "", d.lostEveryRace()
+}
+
+func (d *Deployer) warnOfUnsetTags(e Edit, live *revision.Revision) {
+	for key, value := range e.tags() {
+		if live.Tags[key] != value {
+			d.warn("task.tags.%s is not set, since a tag alone is no reason to restart the service", key)
+		}
+	}
 }
 
 func (d *Deployer) lostEveryRace() error {

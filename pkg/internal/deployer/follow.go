@@ -77,6 +77,9 @@ func (d *Deployer) follow(ctx context.Context, since history.Deployment, wanted 
 		return "", failedError{last.failure}
 	}
 	d.report("%s rolled out", last.completed)
+	if d.service.DesiredCount == 0 {
+		d.warn("the service's desired count is 0, so it may be that no task has run %s", last.completed)
+	}
 	return last.completed, nil
 }
 
