@@ -439,8 +439,13 @@ spec:
 			add(w, "app:1", "app:broken")
 			w.equal("failed", len(inState(w.apply(reconcile.ApplyOptions{}), reconcile.Failed)), 1)
 			w.restartsFor(settled)
-			w.equal("failed", len(inState(w.daemon.Statuses(), reconcile.Failed)), 1)
+			w.shows(w.daemon.Statuses(), "new", reconcile.CodeRolloutFailed)
 			created(w, 1, 1)
+
+			// There is no rollback to wait for.
+			add(w, "app:1", "app:broken, cpu: 128")
+			w.wait(time.Second)
+			created(w, 2, 2)
 		}},
 		{name: "not in observe mode, nor without create", tell: func(w *world) {
 			for _, line := range []string{"create: false", "create: true\n  mode: " + string(spec.Observe)} {

@@ -80,7 +80,12 @@ func (s LiveService) primaryIsRollbackTarget() bool {
 
 // RollingBack reports whether a rollback is under way or about to be.
 func (s LiveService) RollingBack() bool {
-	return s.primaryIsRollbackTarget() || s.Rollback && s.PrimaryFailed()
+	return s.primaryIsRollbackTarget() || s.Rollback && s.PrimaryFailed() && !s.primaryIsFirst()
+}
+
+// primaryIsFirst reports whether the service was created with its primary, and so has nothing to go back to.
+func (s LiveService) primaryIsFirst() bool {
+	return len(s.Deployments) == 1 && s.Primary().CreatedAt.Sub(s.CreatedAt).Abs() <= timeTolerance
 }
 
 // sameDeployments reports whether there can be nothing new in ECS's history between
