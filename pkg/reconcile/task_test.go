@@ -263,6 +263,16 @@ func TestAChangeFromGitReachesATask(t *testing.T) {
 			w.wait(settled)
 			w.runs("app:1", "new")
 		}},
+		{name: "and holds no later wave while its service is missing", tell: func(w *world) {
+			w.opts.Waves = []reconcile.Wave{{Name: "first", Includes: func(s *spec.Service) bool { return s.Key.Name != "web" }}}
+			w.withTask(ownImage)
+			w.commit("gone", "old")
+			w.commitTask("imageFrom: {service: gone}", "new")
+			w.commit("web", "new")
+			w.wait(settled)
+			w.taskIs(reconcile.CodeWaitingForService, "does not exist")
+			w.runs("app:1", "new")
+		}},
 		{name: "though its service is in a later wave", tell: func(w *world) {
 			w.opts.Waves = []reconcile.Wave{{Name: "jobs", Includes: func(s *spec.Service) bool { return s.Key.IsTask() }}}
 			w.withTask(fromWeb)

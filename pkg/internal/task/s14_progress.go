@@ -51,7 +51,7 @@ func (f facts) progressAfter(v status.Verdict, compared bool) *budget.Progress {
 		return &budget.Progress{}
 	case !compared, state == status.Invalid:
 		return &budget.Progress{Unfinished: []string{budget.AnyPath}, Stuck: string(state)}
-	case f.live == nil: // a new Task tests nothing that others depend on
+	case f.live == nil, !imageNotFound(f).IsZero(): // a new Task tests nothing that others depend on, nor does one whose service is missing
 		return &budget.Progress{}
 	}
 	progress := &budget.Progress{Unfinished: f.live.DriftPaths(), Soaking: f.soaking}
