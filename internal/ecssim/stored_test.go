@@ -193,7 +193,7 @@ func TestMalformedRequests(t *testing.T) {
 		{"RegisterTaskDefinition", `{"family":"a","containerDefinitions":[null]}`, "ClientException"},
 		{"ListServices", `{"nextToken":"7"}`, "InvalidParameterException"},
 		{"ListServices", `{"maxResults":101}`, "InvalidParameterException"},
-		{"RunTask", `{}`, "UnknownOperationException"},
+		{"ExecuteCommand", `{}`, "UnknownOperationException"},
 	} {
 		if got := post(ecssim.New(ecssim.Options{}), tt.operation, tt.body); !strings.Contains(got, tt.want) {
 			t.Errorf("%s %s: got %s, want %s", tt.operation, tt.body, got, tt.want)
