@@ -99,7 +99,7 @@ func checkSpec(ctx context.Context, r *reconcile.Reconciler, key spec.Key) (done
 		return true, fmt.Sprintf("Wait complete: %s has its spec, as %s.", report.Name(key), s.Revision), nil
 	case s.State == reconcile.InSync, s.State == reconcile.Paused && matches, report.OnlySettingsReported(s.Code):
 		return checkRolledOut(ctx, r, s)
-	case s.State == reconcile.Missing && !key.IsTask(), s.State == reconcile.Unsupported, s.Code == reconcile.CodeObserveMode:
+	case s.State == reconcile.Unsupported, s.Code == reconcile.CodeObserveMode:
 		return true, fmt.Sprintf("Nothing to wait for, since ecsreconciler does not deploy %s. It is %s", report.Name(key), text), nil
 	case s.Code == reconcile.CodeCallFailed, s.State == reconcile.RollingOut, s.State == reconcile.Waiting, s.State == reconcile.Drifted:
 		return false, text, nil
