@@ -55,6 +55,8 @@ func (j Job) Deploy(ctx context.Context, opts DeployOptions) error {
 	switch {
 	case err != nil:
 		return explainStop(ctx, err, opts.Timeout)
+	case opts.NoWait && (opts.WithSpec || len(values) > 0): // the images may have been there already
+		j.Out.Linef("%s is pointed at %s. The same command without --no-wait follows it.", report.Name(key), revision)
 	case opts.NoWait:
 		j.Out.Linef("%s is pointed at %s. `ecsreconciler wait %[1]s --image %[3]s` follows it.", report.Name(key), revision, strings.Join(opts.Images, " --image "))
 	default:
