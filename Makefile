@@ -16,7 +16,7 @@ test:
 
 # Needs moto_server, tofu, prometheus, promtool, buildah, actionlint and chromium on PATH.
 integration:
-	go test -tags integration -timeout 60m ./...
+	go test -tags integration -timeout 60m $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build integration' .)))
 
 lint:
 	golangci-lint run
