@@ -122,6 +122,10 @@ func TestATaskFollowsItsServicesImage(t *testing.T) {
 			w.wait(settled)
 			w.wrote()
 		}},
+		{name: "of a service that CodeDeploy deploys", service: &ecssim.ServiceSpec{Controller: "CODE_DEPLOY"}, tell: func(w *world) {
+			w.withTask(fromWeb)
+			w.taskRuns("app:1", "old")
+		}},
 		{name: "back, when someone rolls the service back", tell: func(w *world) {
 			w.withTask(fromWeb)
 			w.ci("app:2")
@@ -378,7 +382,7 @@ func TestATasksRollbackStands(t *testing.T) {
 		w.wait(oneSweep)
 		deregister(w, "nightly:2")
 		w.wait(settled)
-		w.taskIs(reconcile.CodeManualRollback, "nightly:2", "apply --retry prod/task:nightly")
+		w.taskIs(reconcile.CodeManualRollback, "nightly:2", "containers.app.environment.V", "apply --retry prod/task:nightly")
 		w.equal("what the rule runs", w.sim.Schedule(nightlyRule).TaskDefinitions, []string{"nightly:1"})
 	}
 	tell(t, []story{
@@ -396,6 +400,21 @@ func TestATasksRollbackStands(t *testing.T) {
 			w.commitTask(fromWeb, "fixed", bothKinds)
 			w.wait(oneSweep)
 			w.taskRuns("app:3", "fixed")
+		}},
+		{name: "when another copy is the first to see it", tell: func(w *world) {
+			w.opts.Interval = time.Hour
+			w.withTask(fromWeb)
+			w.commitTask(fromWeb, "new")
+			w.wait(oneSweep)
+			deregister(w, "nightly:2")
+			w.ci("app:2")
+			w.wait(settled)
+			other := w.otherCopy()
+			other.commitTask(fromWeb, "new")
+			other.apply(reconcile.ApplyOptions{})
+			w.taskRuns("app:2", "old")
+			w.wait(2 * time.Hour)
+			w.taskRuns("app:2", "old")
 		}},
 		{name: "through CI's next revision", tell: func(w *world) {
 			w.withTask(ownImage)
@@ -426,6 +445,16 @@ func TestATasksRollbackStands(t *testing.T) {
 			w.ci("app:3")
 			w.wait(settled)
 			w.taskRuns("app:3", "old")
+		}},
+		{name: "of CI's image, which we had put back after a race", tell: func(w *world) {
+			w.withTask(ownImage)
+			w.race("RegisterTaskDefinition", func() { w.editTask(ecssim.Edit{Image: "job:2"}) })
+			w.commitTask(ownImage, "new")
+			w.wait(settled)
+			deregister(w, "nightly:4")
+			w.wait(settled)
+			w.taskRuns("job:1", "new")
+			w.taskIs(reconcile.CodeManualRollback, "nightly:4")
 		}},
 		{name: "but a deployer that replaces our revision has rolled nothing back", tell: func(w *world) {
 			w.withTask(ownImage)

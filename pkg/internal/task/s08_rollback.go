@@ -44,6 +44,11 @@ func (p *pass) readRolledBack(ctx context.Context, fresh bool) error {
 	}
 	var found []string
 	for _, arn := range slices.Compact(slices.Sorted(slices.Values(arns))) {
+		if known := p.memory.revisions.Get(arn); known != nil && known.Active { // it was when we last looked, but another copy has looked since
+			if err := p.memory.revisions.Read(ctx, arn, true); err != nil {
+				return err
+			}
+		}
 		r, err := p.revision(ctx, arn)
 		if err != nil {
 			return err
@@ -61,7 +66,7 @@ func (p *pass) readRolledBack(ctx context.Context, fresh bool) error {
 func (f facts) rollbackTags() map[string]string {
 	var numbers []string
 	for _, r := range f.rolledBack {
-		if _, number := ecsapi.SplitRevision(r.ARN); f.asksAgainFor(r) {
+		if _, number := ecsapi.SplitRevision(r.ARN); len(f.askedAgain(r)) > 0 {
 			numbers = append(numbers, strconv.Itoa(number))
 		}
 	}
@@ -92,22 +97,28 @@ func (p *pass) readAboveLive(ctx context.Context, fresh bool) (arns []string, er
 	return arns, nil
 }
 
-// asksAgainFor reports whether the spec still has, at some path, what a revision that was rolled back had.
-func (f facts) asksAgainFor(r *revision.Compared) bool {
-	return slices.ContainsFunc(f.live.Drift, func(c taskdef.Change) bool { return !slices.Contains(status.Paths(r.Drift), c.Path) })
+// pathsNotIn returns the paths of the changes that are due, and that another revision does not need.
+func pathsNotIn(due, needed []taskdef.Change) []string {
+	return slices.DeleteFunc(status.Paths(due), func(path string) bool { return slices.Contains(status.Paths(needed), path) })
 }
 
+// askedAgain returns where the spec still has what a revision that was rolled back had.
+func (f facts) askedAgain(r *revision.Compared) []string { return pathsNotIn(f.live.Drift, r.Drift) }
+
 func changeRolledBack(f facts) status.Verdict {
-	if i := slices.IndexFunc(f.rolledBack, f.asksAgainFor); i >= 0 {
-		return f.rolledBackFrom(f.rolledBack[i], "change the spec")
+	for _, r := range f.rolledBack {
+		if paths := f.askedAgain(r); len(paths) > 0 {
+			return f.rolledBackFrom(r, "change the spec at "+status.List(paths))
+		}
 	}
 	return notApplicable
 }
 
-// imageRolledBack holds an image until the service has another.
+// imageRolledBack holds an image until the service, or CI, has another.
 func imageRolledBack(f facts) status.Verdict {
 	for _, r := range f.rolledBack {
-		if len(f.imageChanges) > 0 && ecsapi.IsNewerOrOtherFamily(r.ARN, f.live.ARN) && withImages(r.Definition, f.images) == r.Definition && len(f.images) > 0 {
+		again := pathsNotIn(f.imageChanges, r.Diff(f.next.Definition))
+		if len(again) > 0 && len(again) == len(f.imageChanges) && ecsapi.IsNewerOrOtherFamily(r.ARN, f.live.ARN) {
 			return f.rolledBackFrom(r, "deploy another image")
 		}
 	}
