@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -456,6 +457,18 @@ func TestATasksRollbackStands(t *testing.T) {
 			w.taskRuns("job:1", "new")
 			w.taskIs(reconcile.CodeManualRollback, "nightly:4")
 		}},
+		{name: "and a pause that leaves a schedule on the deregistered revision says so", tell: func(w *world) {
+			w.withSchedules()
+			w.ci("app:2")
+			w.wait(settled)
+			w.must(w.sim.TagService("oncall", "prod", "web", map[string]string{reconcile.PauseTag: "true"}))
+			deregister(w, "nightly:2")
+			w.wait(settled)
+			warnings := w.taskIs(reconcile.CodePausedByTag).Warnings
+			w.equal("warned", slices.ContainsFunc(warnings, func(s string) bool {
+				return strings.Contains(s, "the rule nightly runs nightly:2, which is not active")
+			}), true)
+		}},
 		{name: "but a deployer that replaces our revision has rolled nothing back", tell: func(w *world) {
 			w.withTask(ownImage)
 			w.editTask(ecssim.Edit{Image: "job:2", SetVariables: map[string]string{"V": "edited"}})
@@ -464,6 +477,19 @@ func TestATasksRollbackStands(t *testing.T) {
 			w.taskRuns("job:2", "old")
 		}},
 	})
+}
+
+// slowFamily goes on giving nightly:1 as the family's latest.
+type slowFamily struct {
+	reconcile.ECS
+	reconcile.ScheduleClient
+}
+
+func (s slowFamily) Revision(ctx context.Context, name string) (*reconcile.Revision, error) {
+	if name == "nightly" {
+		name += ":1"
+	}
+	return s.ECS.Revision(ctx, name)
 }
 
 func TestATasksSchedules(t *testing.T) {
@@ -490,6 +516,20 @@ func TestATasksSchedules(t *testing.T) {
 			w.editTask(ecssim.Edit{Image: "job:2"})
 			w.wait(oneSweep)
 			pinned(w, rule, "other:1", "nightly", "nightly:2", "nightly:1")
+		}},
+		{name: "one that CI has pointed at a revision which ECS is slow to show is not pointed back", tell: func(w *world) {
+			ecs := w.opts.Targets[spec.DefaultTarget]
+			w.opts.Targets[spec.DefaultTarget] = slowFamily{ecs, ecs.(reconcile.ScheduleClient)}
+			w.sim.PutSchedule(nightlyRule)
+			w.withTask(ownImage, "schedules: [{rule: nightly}]")
+			w.editTask(ecssim.Edit{Image: "job:2"})
+			rule := nightlyRule
+			rule.TaskDefinitions = []string{"nightly:2"}
+			w.sim.PutSchedule(rule)
+			w.start()
+			w.wait(oneSweep)
+			w.wrote()
+			w.taskIs(reconcile.CodeMatchesSpec, "nightly:2")
 		}},
 		{name: "one that is missing, or runs another family, is reported", tell: func(w *world) {
 			w.withTask(fromWeb)

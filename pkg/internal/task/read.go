@@ -66,6 +66,12 @@ func (p *pass) readFamily(ctx context.Context, beforeWrite bool) error {
 			p.memory.registered = ""
 		}
 	}
+	// Nor is it a reason to point a schedule back from what someone else has just registered.
+	if beforeWrite && latest.ARN != "" {
+		if latest.ARN, err = p.latestScheduled(ctx, latest.ARN); err != nil {
+			return err
+		}
+	}
 	if err := p.setLive(ctx, store.Get(latest.ARN)); err != nil {
 		return err
 	}

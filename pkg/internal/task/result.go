@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -87,6 +88,9 @@ func (f facts) describe(r *Result) {
 	r.Changes = slices.Concat(f.live.Changes(), f.imageChanges)
 	for _, update := range f.scheduleUpdates() {
 		r.Changes = append(r.Changes, f.changeOf(update))
+		if ecsapi.IsNewerOrOtherFamily(update.pinned, f.live.ARN) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the %s runs %s, which is not active, so each run fails until it is pointed at %s", update.schedule, ecsapi.RevisionName(update.pinned), f.live.Name()))
+		}
 	}
 	for _, image := range f.images {
 		if i := slices.IndexFunc(r.Images, func(i revision.Image) bool { return i.Container == image.Container }); i >= 0 {

@@ -128,6 +128,25 @@ func (f facts) scheduleUpdates() []write {
 	return due
 }
 
+// latestScheduled returns the highest ACTIVE revision that a schedule is pinned to, if that is above latest, and else latest.
+func (p *pass) latestScheduled(ctx context.Context, latest string) (string, error) {
+	for _, s := range p.schedules {
+		for _, ref := range s.runs {
+			if !p.isOfFamily(ref) || !ecsapi.IsNewerOrOtherFamily(ref, latest) {
+				continue
+			}
+			_, number := ecsapi.SplitRevision(ref)
+			arn := numbered(latest, number)
+			if exists, err := p.memory.revisions.ReadIfExists(ctx, arn); err != nil {
+				return "", err
+			} else if exists && p.memory.revisions.Get(arn).Active {
+				latest = arn
+			}
+		}
+	}
+	return latest, nil
+}
+
 func (f facts) changeOf(update write) taskdef.Change {
 	path := "schedules." + strings.Replace(update.schedule.String(), " ", ".", 1)
 	return taskdef.Change{Path: path, Op: taskdef.OpChange, Live: ecsapi.RevisionName(update.pinned), Desired: f.live.Name()}
