@@ -105,6 +105,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (status.Verdict, error) {
 	}
 	verdict, err := p.decideAndAct(ctx)
 	if err == nil {
+		p.memory.revisions.DropUndeployed(func(string) bool { return true }) // for a Task, registering is deploying
 		p.memory.revisions.Prune(func(arn string) bool { return p.used[arn] }, nil)
 	}
 	return verdict, err
