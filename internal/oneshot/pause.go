@@ -24,7 +24,13 @@ func (j Job) Pause(ctx context.Context, length time.Duration, reason string) err
 		return err
 	}
 	// A service whose labels an error has hidden may be among those meant, so it is paused too.
-	return j.forEachService(ctx, func(*spec.Service) bool { return true }, func(s located) error {
+	include := func(s *spec.Service) bool {
+		if s.Task != nil && len(s.Task.ImagesFrom) == 0 {
+			j.Err.Linef("warning: %s is not paused, since it has no imageFrom; to stop writes to it, set mode: observe", report.Name(s.Key))
+		}
+		return true
+	}
+	return j.forEachService(ctx, include, func(s located) error {
 		if err := s.client.Pause(ctx, s.service, until, reason); err != nil {
 			return err
 		}
