@@ -46,7 +46,7 @@ func (c cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 //	create SERVICE [CONTROLLER]     run example/NAME:1 with LEVEL=info, as the fixture's specs say
 //	deploy-image SERVICE IMAGE      as CI does
 //	set-variable SERVICE KEY VALUE  as a person in the console does
-//	rule CLUSTER/NAME REVISION      in EventBridge; "schedule" is the same in Scheduler
+//	rule CLUSTER/NAME REVISION      in EventBridge; "schedule" is the same in Scheduler. Commas give a rule more targets
 //	register FILE                   a task definition
 //	run-exits CODE                  of the tasks that are run from now on
 //	put-parameter NAME VALUE        in SSM
@@ -76,7 +76,7 @@ func (c cloud) command(ts *testscript.TestScript, verb string, args []string) {
 	case "set-variable":
 		_, err = sim.Deploy("console", cluster, name, ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{args[1]: args[2]}}})
 	case "rule", "schedule":
-		sim.PutSchedule(ecssim.ScheduleSpec{Rule: verb == "rule", Cluster: cluster, Name: name, TaskDefinitions: []string{args[1]}})
+		sim.PutSchedule(ecssim.ScheduleSpec{Rule: verb == "rule", Cluster: cluster, Name: name, TaskDefinitions: strings.Split(args[1], ",")})
 	case "run-exits":
 		code, _ := strconv.Atoi(args[0])
 		sim.SetRunOutcome(ecssim.RunOutcome{ExitCode: code})

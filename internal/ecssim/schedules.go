@@ -19,7 +19,8 @@ type ScheduleSpec struct {
 	// Rule says that it is an EventBridge rule.
 	Rule        bool
 	Group, Name string // the group, or the event bus, is "default" by default
-	Cluster     string
+	// Cluster is that of every target, or has that of each with commas between them.
+	Cluster string
 	// TaskDefinitions has one for each of a rule's targets, or the one of a schedule.
 	TaskDefinitions []string
 	Disabled        bool
@@ -48,12 +49,13 @@ func (s *Sim) PutSchedule(spec ScheduleSpec) {
 		doc["State"] = "DISABLED"
 	}
 	var targets []object
+	clusters := strings.Split(spec.Cluster, ",")
 	for i, ref := range spec.TaskDefinitions {
 		if !strings.HasPrefix(ref, "arn:") {
 			ref = s.arn("task-definition/" + ref)
 		}
 		targets = append(targets, object{
-			"Arn": s.arn("cluster/" + clusterName(spec.Cluster)), "RoleArn": "arn:aws:iam::" + s.opts.Account + ":role/scheduler",
+			"Arn": s.arn("cluster/" + clusterName(clusters[i%len(clusters)])), "RoleArn": "arn:aws:iam::" + s.opts.Account + ":role/scheduler",
 			"Input": `{"containerOverrides": []}`, "RetryPolicy": object{"MaximumRetryAttempts": 2, "MaximumEventAgeInSeconds": 600},
 			"EcsParameters": object{"TaskDefinitionArn": ref, "TaskCount": 2, "LaunchType": "FARGATE", "Group": "cron"},
 		})

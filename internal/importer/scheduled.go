@@ -21,13 +21,15 @@ import (
 type Schedules interface {
 	// SchedulesOf returns the rules and schedules that start tasks in a cluster.
 	SchedulesOf(ctx context.Context, cluster string) ([]spec.Schedule, error)
-	ScheduledRevisions(ctx context.Context, s spec.Schedule) ([]string, error)
+	// RevisionsIn returns the task definitions that one of those runs there.
+	RevisionsIn(ctx context.Context, cluster string, s spec.Schedule) ([]string, error)
 }
 
 // A scheduledFamily is what a Task has beyond a task definition.
 type scheduledFamily struct {
-	cluster   string
-	schedules []spec.Schedule
+	// otherCluster is a second one in which it runs, if there is one.
+	cluster, otherCluster string
+	schedules             []spec.Schedule
 	// pins has the revision that each of them names, as family:number, and latest the family's.
 	pins   map[spec.Schedule]string
 	latest string
@@ -70,7 +72,7 @@ func (j Job) Scheduled(ctx context.Context, ecs ECS, schedules Schedules) error 
 	return j.write(existing, found)
 }
 
-// readSchedules returns the families by name. One that runs in several clusters is one Task, in the first.
+// readSchedules returns the families by name.
 func (j Job) readSchedules(ctx context.Context, client Schedules) (map[string]*scheduledFamily, error) {
 	families := map[string]*scheduledFamily{}
 	for _, cluster := range j.Clusters {
@@ -79,7 +81,7 @@ func (j Job) readSchedules(ctx context.Context, client Schedules) (map[string]*s
 			return nil, err
 		}
 		for _, s := range schedules {
-			refs, err := client.ScheduledRevisions(ctx, s)
+			refs, err := client.RevisionsIn(ctx, cluster, s)
 			if err != nil && !errors.Is(err, reconcile.ErrMissing) {
 				return nil, fmt.Errorf("the %s: %w", s, err)
 			}
@@ -89,6 +91,9 @@ func (j Job) readSchedules(ctx context.Context, client Schedules) (map[string]*s
 				f := cmp.Or(families[name], &scheduledFamily{cluster: cluster, pins: map[spec.Schedule]string{}})
 				if families[name] = f; !slices.Contains(f.schedules, s) {
 					f.schedules = append(f.schedules, s)
+				}
+				if cluster != f.cluster {
+					f.otherCluster = cluster
 				}
 				if pinned {
 					f.pins[s] = revision
@@ -123,6 +128,10 @@ func (j Job) readAllServices(ctx context.Context, ecs ECS) ([]subject, error) {
 }
 
 func (j Job) readFamily(ctx context.Context, ecs ECS, name string, f *scheduledFamily, services []subject, found *readResult) {
+	if f.otherCluster != "" { // one Task would give both the image, and the changes, of the first
+		found.failed.add(fmt.Sprintf("both %s and %s run this family, and a Task has one cluster; give each a family of its own", f.cluster, f.otherCluster), name)
+		return
+	}
 	f.services = map[string]taskdef.Image{}
 	for _, s := range services {
 		if s.definition.Family() == name {

@@ -39,6 +39,14 @@ func (c Schedules) RetargetSchedule(ctx context.Context, s spec.Schedule, from, 
 	return c.of(s).RetargetSchedule(ctx, s, from, to)
 }
 
+// RevisionsIn returns what one of a cluster's schedules runs there. A rule may have targets in other clusters too.
+func (c Schedules) RevisionsIn(ctx context.Context, cluster string, s spec.Schedule) ([]string, error) {
+	if s.Kind == spec.EventBridgeRule {
+		return c.rules.RevisionsIn(ctx, cluster, s)
+	}
+	return c.scheduler.ScheduledRevisions(ctx, s)
+}
+
 // SchedulesOf returns the rules, and then the schedules, that start tasks in a cluster.
 func (c Schedules) SchedulesOf(ctx context.Context, cluster string) ([]spec.Schedule, error) {
 	arn, err := c.ecs.ClusterARN(ctx, cluster)

@@ -2,6 +2,7 @@ package awsevents
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -29,6 +30,18 @@ func (c *Client) SchedulesOf(ctx context.Context, clusterARN string) ([]spec.Sch
 			return rules, nil
 		}
 	}
+}
+
+// RevisionsIn is [Client.ScheduledRevisions] for those of a rule's targets that are in a cluster.
+func (c *Client) RevisionsIn(ctx context.Context, cluster string, rule spec.Schedule) ([]string, error) {
+	targets, err := c.ecsTargets(ctx, rule)
+	var revisions []string
+	for _, t := range targets {
+		if strings.HasSuffix(aws.ToString(t.Arn), ":cluster/"+cluster) {
+			revisions = append(revisions, aws.ToString(t.EcsParameters.TaskDefinitionArn))
+		}
+	}
+	return revisions, err
 }
 
 func (c *Client) rulesOn(ctx context.Context, bus, clusterARN string) ([]spec.Schedule, error) {
