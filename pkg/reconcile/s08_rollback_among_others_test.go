@@ -332,6 +332,7 @@ func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
 			w.wait(settled)
 			backTo(w, "web:1")
 			w.handEdit()
+			w.commit("web", "old", "task: {cpu: 256}")
 			w.start()
 			w.wait(settled)
 			w.runs("app:2", "old")
