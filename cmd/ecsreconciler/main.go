@@ -33,26 +33,21 @@ AWS credentials, region and endpoint come from the SDK's usual chain.`,
 	}
 	root.SetVersionTemplate("ecsreconciler {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(
-		newApply(),
-		newDemo(),
-		newDeploy(),
-		newHealthcheck(),
-		newHistory(),
-		newImport(),
-		newPause(),
-		newPlan(),
-		newRender(),
-		newResume(),
-		newRollback(),
-		newRun(),
-		newRunTask(),
-		newSchema(),
-		newValidate(),
-		newVersion(),
-		newWait(),
-	)
+	addGroup(root, "For those who write specs:", newImport(), newValidate(), newRender(), newSchema(), newPlan(), newApply())
+	addGroup(root, "For a deploy pipeline:", newDeploy(), newWait(), newRunTask())
+	addGroup(root, "For on-call:", newHistory(), newRollback(), newPause(), newResume())
+	addGroup(root, "For those who run the daemon:", newRun(), newHealthcheck(), newDemo())
+	root.AddCommand(newVersion())
 	return root
+}
+
+// addGroup adds commands that --help lists together under a title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func main() {
