@@ -1,7 +1,9 @@
 package reconcile_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -287,7 +289,34 @@ func TestSettingsThatFail(t *testing.T) {
 			w.is(reconcile.CodeSettingsFailed)
 		}
 	}
+	// recordedOver has a copy with older specs record a write of its own just after our update. It sends nothing.
+	recordedOver := func(otherLives time.Duration) func(*world) {
+		return func(w *world) {
+			other := w.otherCopy()
+			other.declare("old", subnets("b"))
+			w.race("ListServiceDeployments", func() {
+				w.race("DescribeTaskDefinition", func() { // its last call before it records
+					w.sim.SetFault(nil)
+					w.start()
+					time.Sleep(400 * time.Millisecond)
+				})
+			})
+			ctx, cancel := context.WithTimeout(w.Context(), 10*time.Second)
+			defer cancel()
+			w.sim.SetAfter(func(c ecssim.Call) {
+				if w.updates() > 0 && strings.Contains(string(c.Body), " sending ") {
+					time.AfterFunc(otherLives, cancel)
+				}
+			})
+			other.fresh().Run(ctx)
+			w.sim.SetAfter(nil)
+			w.equal("the other copy recorded a write", errors.Is(ctx.Err(), context.Canceled), true)
+			w.wait(settled)
+		}
+	}
 	tell(t, eitherWay([]story{
+		{name: "after another copy recorded a write and died", tell: failsOnce("old", recordedOver(0))},
+		{name: "after another copy recorded a write and dropped it", tell: failsOnce("old", recordedOver(5*time.Second))},
 		{name: "alone", tell: failsOnce("old", watched)},
 		{name: "with a revision", tell: failsOnce("new", watched)},
 		{name: "alone and unseen", tell: failsOnce("old", unseen)},

@@ -50,12 +50,7 @@ type settingsMemory struct {
 
 func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
 	m := &p.memory.settings
-	if tagged := settingsRecordIn(f.service.Tags); tagged.isNewerThan(m.last) {
-		if !tagged.at.Equal(m.last.at) {
-			m.undo = taskdef.Settings{}
-		}
-		m.last = tagged
-	}
+	m.takeRecord(settingsRecordIn(f.service.Tags), f.now)
 	if f.Spec.Settings.IsZero() && m.last.at.IsZero() {
 		return settingsFacts{}
 	}
@@ -71,6 +66,19 @@ func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
 	}
 	s.differing = settingsIn(s.changes)
 	return s
+}
+
+// takeRecord takes the record on the service in place of the one in memory, if that is older.
+func (m *settingsMemory) takeRecord(tagged settingsRecord, now time.Time) {
+	switch {
+	case !tagged.isNewerThan(m.last):
+	case tagged.at.Equal(m.last.at):
+		m.last = tagged
+	case !tagged.lostRaceTo(m.last):
+		m.last, m.undo = tagged, taskdef.Settings{}
+	case tagged.state == writeUndone || now.Sub(tagged.at) > sendWindow:
+		m.last.at = tagged.at.Add(time.Millisecond) // so that ours is recorded again
+	}
 }
 
 // rememberSettings keeps what a decision found.

@@ -68,6 +68,13 @@ func (r settingsRecord) isNewerThan(other settingsRecord) bool {
 	return r.at.After(other.at) || r.at.Equal(other.at) && slices.Index(writeStates, r.state) > slices.Index(writeStates, other.state)
 }
 
+// lostRaceTo reports whether a record was made without knowing of a write that was sent. The copy
+// that made it reads the service again, sees that deployment, and sends nothing.
+func (r settingsRecord) lostRaceTo(sent settingsRecord) bool {
+	return r.after.Equal(sent.after) && (r.state == writeSending || r.state == writeUndone) &&
+		(sent.state == writeDeploying || sent.state == writeFailed)
+}
+
 func (r settingsRecord) String() string {
 	return fmt.Sprintf("%s %s %x %s %s %s %d %d %x %d %x %s %d %d %d", revision.TimeTagValue(r.at), r.state, r.paths, r.declared, r.restarting, r.definition,
 		milliseconds(r.after), milliseconds(r.finishedAt), r.earlierPaths, milliseconds(r.earlierAt), r.storedPaths, r.stored,
