@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,6 +73,19 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.start()
 			survives(w)
 		}},
+		{name: "put back after a crash, before the other services have been read", tell: func(w *world) {
+			slow := w.fleet(1)[0]
+			crashed(w, "new")
+			w.sim.SetFault(func(r ecssim.Request) (fault ecssim.Fault) {
+				if strings.Contains(r.Resource, slow) {
+					fault.Kind = ecssim.Hang
+				}
+				return fault
+			})
+			w.start()
+			w.wait(2 * time.Second)
+			w.runs("app:2", "old")
+		}},
 		{name: "found after a crash and the rollback of ours", tell: func(w *world) {
 			crashed(w, "broken")
 			w.wait(settled)
@@ -124,7 +138,7 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 		backAfterManyDeploys("between two looks", 10*time.Millisecond, false),
 		{name: "not looked for after an hour", tell: func(w *world) {
 			crashed(w, "new")
-			w.wait(time.Hour)
+			w.wait(time.Hour + 2*time.Second) // ECS's clock is known to a second
 			w.start()
 			w.wait(settled)
 			w.wrote("Register web:2", "Update web:2")

@@ -38,6 +38,16 @@ func (b *Budget) BeginPass(s *spec.Service) *Pass {
 // HadSlot reports whether the service had a slot when the pass began.
 func (p *Pass) HadSlot() bool { return p.hadSlot }
 
+// MayRestore asks to put back a deploy that we overwrote. Nothing holds that, not even a start.
+func (p *Pass) MayRestore() error {
+	p.budget.mu.Lock()
+	defer p.budget.mu.Unlock()
+	if p.outdated() {
+		return ErrSpecChanged
+	}
+	return nil
+}
+
 // MayWrite asks for a write that needs no slot. It returns nil if that may go ahead.
 func (p *Pass) MayWrite() (*Hold, error) {
 	p.budget.mu.Lock()

@@ -12,7 +12,7 @@ import (
 
 // S9: after a start, every service is read before any is written. Until then we do
 // not know which revisions they run. One that cannot be read holds only rollouts for
-// longer: see s09_compare_before_starting.go.
+// longer: see s09_compare_before_starting.go. A deploy that we overwrote is put back at once.
 
 // silentTargetWait is how long a target that does not answer holds up the others.
 const silentTargetWait = 3 * time.Second

@@ -56,6 +56,7 @@ type Job struct {
 // Budget is what a pass asks before each write. See [budget.Pass].
 type Budget interface {
 	HadSlot() bool
+	MayRestore() error
 	MayWrite() (*budget.Hold, error)
 	MayRollOut(budget.RolloutRequest) (*budget.Hold, error)
 }
@@ -220,6 +221,8 @@ func (p *pass) askBudget(d decision) (allowed bool, err error) {
 		if p.result.Hold, err = p.budget.MayRollOut(*request); p.result.Hold != nil {
 			p.result.PendingRollout = request
 		}
+	case d.action.purpose == forRestore, d.action.purpose == forRestoringImages:
+		err = p.budget.MayRestore()
 	default:
 		p.result.Hold, err = p.budget.MayWrite()
 	}
