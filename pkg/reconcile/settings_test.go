@@ -510,6 +510,15 @@ spec:
 			w.shows(w.daemon.Statuses(), "new", reconcile.CodeServiceNotFound, "apply prod/new")
 			w.wrote()
 		}},
+		{name: "even if its creator died, and the next process saw it only deleted", tell: func(w *world) {
+			add(w)
+			w.crashAfter("CreateService")
+			w.must(w.sim.SetServiceStatus("oncall", "prod", "new", "INACTIVE"))
+			w.restartsFor(settled)
+			w.sim.ForgetService("prod", "new")
+			w.restartsFor(settled)
+			w.shows(w.daemon.Statuses(), "new", reconcile.CodeServiceNotFound, "apply prod/new")
+		}},
 		{name: "it waits for an earlier wave's creation", tell: func(w *world) {
 			w.opts.Waves = []reconcile.Wave{{Name: "staging", Includes: func(s *spec.Service) bool { return s.Key.Name == "new" }}}
 			add(w, "app:1", "app:broken")

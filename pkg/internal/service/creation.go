@@ -86,15 +86,14 @@ func (p *pass) readAndDecideCreation(ctx context.Context) (decision, error) {
 		p.forgetService()
 	}
 	p.memory.hasExisted = hasExisted
-	missing := withoutLiveRevision(p.Spec.Key, p.service)
+	missing, name := withoutLiveRevision(p.Spec.Key, p.service), cmp.Or(p.Spec.Definition.Family(), p.Spec.Key.Name)
 	switch {
 	case !p.Spec.Create, p.Spec.Invalid(), p.ObserveOnly, p.target.Writer == nil, p.service != nil && p.service.Status != "INACTIVE":
 		return decision{verdict: missing}, nil
 	case !p.Named && hasExisted:
-		return decision{verdict: notCreatedAgain(missing, status.ServiceName(p.Spec.Key))}, nil
+		return p.decideAfterDeletion(ctx, name, missing)
 	}
 
-	name := cmp.Or(p.Spec.Definition.Family(), p.Spec.Key.Name)
 	if p.family == nil {
 		family, err := p.memory.revisions.ReadFamily(ctx, name)
 		if err != nil {
@@ -155,10 +154,24 @@ func (p *pass) create(ctx context.Context, a action) error {
 	return nil
 }
 
-// recordCreation returns the write that keeps a service from being created a second time, if one is called for.
-func (f facts) recordCreation() []action {
-	if !f.live.AwaitsCreation() {
-		return nil
+// recordCreation returns the write that keeps a service from being created a second time.
+func recordCreation(r *revision.Revision) action {
+	return action{kind: tagRevision, purpose: forCleanup, arn: r.ARN, tags: revision.CreatedTags(), why: "as the one that the service was created with", id: "record the creation"}
+}
+
+// decideAfterDeletion records the creation if no process did so in time, since ECS soon forgets a deleted service.
+func (p *pass) decideAfterDeletion(ctx context.Context, familyName string, missing status.Verdict) (decision, error) {
+	d := decision{verdict: notCreatedAgain(missing, status.ServiceName(p.Spec.Key))}
+	if p.service == nil || p.memory.creationRecorded {
+		return d, nil
 	}
-	return []action{recordInTags(f.live, revision.CreatedTags(), "as the one that the service was created with")}
+	family, err := p.memory.revisions.ReadFamily(ctx, familyName)
+	if err != nil {
+		return decision{}, err
+	}
+	if r := family.Latest; r != nil && r.AwaitsCreation() && p.memory.refusals[recordCreation(r).id].at.IsZero() {
+		d.action = recordCreation(r)
+	}
+	p.memory.creationRecorded = d.action.kind == noAction
+	return d, nil
 }

@@ -27,8 +27,8 @@ type Memory struct {
 	refusals map[string]refusal
 
 	settings settingsMemory
-	// hasExisted says that the service is missing, and is not new.
-	hasExisted bool
+	// hasExisted says that the service is missing, and is not new. creationRecorded says that its family shows that too.
+	hasExisted, creationRecorded bool
 
 	// checked says that a pass has come to a decision.
 	checked bool

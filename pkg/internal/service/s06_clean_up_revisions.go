@@ -16,6 +16,9 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if !f.writable() || d.stale {
 		return action{}, nil
 	}
+	if a := recordCreation(f.live.Revision); f.live.AwaitsCreation() && !f.wasRefused(a.id) {
+		return a, nil
+	}
 	if f.unconfirmedFamily != "" {
 		if need := f.requireLatestRevision(f.unconfirmedFamily); need != nil {
 			return action{}, need
@@ -36,7 +39,7 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
-	actions := slices.Concat(f.recordSettingsResult(), f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict), f.recordCreation())
+	actions := slices.Concat(f.recordSettingsResult(), f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict))
 	if d.inSync() { // the record of a failure ends last, since it tells the next process to clean up
 		actions = slices.Concat(finished, actions)
 	}
