@@ -289,6 +289,21 @@ func TestSettingsThatFail(t *testing.T) {
 			w.is(reconcile.CodeSettingsFailed)
 		}
 	}
+	// editedOverCI has someone's bad settings supersede CI's deploy, just after we died.
+	editedOverCI := func(lastCall string) func(*world) {
+		return func(w *world) {
+			w.commit("web", "old", "service: {serviceRegistries: [{registryArn: broken}]}")
+			w.crashAfter(lastCall)
+			w.wait(time.Second)
+			w.ci("app:2")
+			w.wait(time.Second)
+			w.editSettings(`{"serviceRegistries": [{"registryArn": "broken-too"}]}`)
+			w.wait(settled)
+			w.sim.ResetCalls()
+			w.restartsFor(settled)
+			w.equal("updates", len(w.sent()), 0)
+		}
+	}
 	// recordedOver has a copy with older specs record a write of its own just after our update. It sends nothing.
 	recordedOver := func(otherLives time.Duration) func(*world) {
 		return func(w *world) {
@@ -330,6 +345,8 @@ func TestSettingsThatFail(t *testing.T) {
 		{name: "a deploy that they superseded is put back", tell: overtakes("old", watched)},
 		{name: "by the next process too", tell: overtakes("old", unseen)},
 		{name: "and one that they overwrote, with a revision", tell: overtakes("new", watched)},
+		{name: "someone's later change of settings is not taken for ours", tell: editedOverCI("UpdateService")},
+		{name: "no deploy is put back with the settings that it failed with", service: noRollback, tell: editedOverCI("TagResource")},
 		{name: "CI's next image does not send them again", tell: func(w *world) {
 			w.networked()
 			w.declare("old", subnets("broken"))

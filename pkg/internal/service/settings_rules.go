@@ -50,7 +50,7 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 		return nil, nil
 	}
 	theirs, ours := since[len(since)-2], since.Last()
-	wasOurs := ours.Outcome == history.Failed && ours.Update == nil && ours.CreatedAt.Sub(r.at) <= 2*sendWindow
+	wasOurs := ours.Outcome == history.Failed && ours.Update == nil && ours.CreatedAt.Sub(r.at) <= 2*sendWindow && !f.restartedBeforeLast(since)
 	if !wasOurs || theirs.Outcome != history.Superseded || theirs.Revision != ours.Revision || f.wasRefused("restore "+theirs.Revision) {
 		return nil, nil
 	}
@@ -58,13 +58,25 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 		return nil, nil // it only restarted what runs
 	}
 	// Unless ECS has rolled the settings back, only the process that wrote them knows the earlier ones.
-	if rolledBack := r.paths&restartingSettings&^f.settings.differing == 0 && f.stillDeclares(r); !rolledBack && f.settings.undo.IsZero() {
+	rolledBack := f.live.ARN != ours.Revision && r.paths&restartingSettings&^f.settings.differing == 0 && f.stillDeclares(r)
+	if !rolledBack && f.settings.undo.IsZero() {
 		return nil, nil
 	}
 	if revision, need := f.freshRevision(theirs.Revision); revision == nil || !revision.Active {
 		return nil, need
 	}
 	return &theirs, nil
+}
+
+// restartedBeforeLast reports whether any but the last of the latest deployments kept the revision, as one for settings does.
+func (f facts) restartedBeforeLast(latest history.History) bool {
+	h := f.knownHistory
+	for i := max(len(h)-len(latest), 1); i < len(h)-1; i++ {
+		if h[i].Revision == h[i-1].Revision {
+			return true
+		}
+	}
+	return false
 }
 
 // earlierSettings returns what to send with a deploy that is put back after our last write.
