@@ -345,6 +345,15 @@ func TestSettingsThatFail(t *testing.T) {
 		{name: "a deploy that they superseded is put back", tell: overtakes("old", watched)},
 		{name: "by the next process too", tell: overtakes("old", unseen)},
 		{name: "and one that they overwrote, with a revision", tell: overtakes("new", watched)},
+		{name: "or that another copy, a moment behind, took for never sent", tell: overtakes("old", func(w *world) {
+			w.start()
+			w.wait(time.Second)
+			s, _ := w.sim.Service("prod", "web")
+			record := strings.Replace(s.Tags["ecsreconciler:settings"], " deploying ", " undone ", 1)
+			w.equal("the record", strings.Contains(record, " undone "), true)
+			w.must(w.sim.TagService("other", "prod", "web", map[string]string{"ecsreconciler:settings": record}))
+			w.wait(settled)
+		})},
 		{name: "someone's later change of settings is not taken for ours", tell: editedOverCI("UpdateService")},
 		{name: "no deploy is put back with the settings that it failed with", service: noRollback, tell: editedOverCI("TagResource")},
 		{name: "CI's next image does not send them again", tell: func(w *world) {

@@ -68,16 +68,20 @@ func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
 	return s
 }
 
-// takeRecord takes the record on the service in place of the one in memory, if that is older.
+// takeRecord takes the record on the service in place of the one in memory, if that is older. But
+// a write that was sent is not forgotten on the word of a copy that had yet to see it.
 func (m *settingsMemory) takeRecord(tagged settingsRecord, now time.Time) {
+	sameWrite, sentByUs := tagged.at.Equal(m.last.at), !m.undo.IsZero()
 	switch {
 	case !tagged.isNewerThan(m.last):
-	case tagged.at.Equal(m.last.at):
+	case tagged.isUnawareOf(m.last) && (sentByUs || !sameWrite):
+		if tagged.state == writeUndone || now.Sub(tagged.at) > sendWindow {
+			m.last.at = tagged.at.Add(time.Millisecond) // so that it is recorded again
+		}
+	case sameWrite:
 		m.last = tagged
-	case !tagged.lostRaceTo(m.last):
+	default:
 		m.last, m.undo = tagged, taskdef.Settings{}
-	case tagged.state == writeUndone || now.Sub(tagged.at) > sendWindow:
-		m.last.at = tagged.at.Add(time.Millisecond) // so that ours is recorded again
 	}
 }
 

@@ -68,9 +68,9 @@ func (r settingsRecord) isNewerThan(other settingsRecord) bool {
 	return r.at.After(other.at) || r.at.Equal(other.at) && slices.Index(writeStates, r.state) > slices.Index(writeStates, other.state)
 }
 
-// lostRaceTo reports whether a record was made without knowing of a write that was sent. The copy
-// that made it reads the service again, sees that deployment, and sends nothing.
-func (r settingsRecord) lostRaceTo(sent settingsRecord) bool {
+// isUnawareOf reports whether a record was made without knowing of a write that was sent. If it is
+// of a write of its own, the copy that made it then sees that deployment, and sends nothing.
+func (r settingsRecord) isUnawareOf(sent settingsRecord) bool {
 	return r.after.Equal(sent.after) && (r.state == writeSending || r.state == writeUndone) &&
 		(sent.state == writeDeploying || sent.state == writeFailed)
 }
