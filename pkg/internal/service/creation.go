@@ -68,8 +68,8 @@ func (f creationFacts) nextStep(id string) action {
 	if r == nil || !r.AwaitsCreation() || !r.CameOf(f.Spec, f.from) {
 		return action{kind: registerRevision, purpose: forRollout, from: f.from, base: revision.NoBase, id: id}
 	}
-	if tags := r.TagsAsStored(f.Spec); len(tags) > 0 && f.refusals["record "+r.ARN].at.IsZero() {
-		return action{kind: tagRevision, purpose: forCleanup, arn: r.ARN, tags: tags, why: "with how ECS stored it", id: "record " + r.ARN}
+	if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); len(retag.tags) > 0 && f.refusals[retag.id].at.IsZero() {
+		return retag
 	}
 	return action{kind: createService, purpose: forRollout, arn: r.ARN, from: f.from, base: revision.NoBase, id: id}
 }
@@ -156,7 +156,7 @@ func (p *pass) create(ctx context.Context, a action) error {
 
 // recordCreation returns the write that keeps a service from being created a second time.
 func recordCreation(r *revision.Revision) action {
-	return action{kind: tagRevision, purpose: forCleanup, arn: r.ARN, tags: revision.CreatedTags(), why: "as the one that the service was created with", id: "record the creation"}
+	return recordInTags(r, revision.CreatedTags(), "as the one that the service was created with")
 }
 
 // decideAfterDeletion records the creation if no process did so in time, since ECS soon forgets a deleted service.

@@ -46,7 +46,7 @@ func (f facts) register(from *revision.Compared, why purpose) action {
 // deploy points the service at r, which was registered on top of from. If r's tags do
 // not describe it as ECS stored it, they are corrected first.
 func (f facts) deploy(r, from *revision.Compared, why purpose) action {
-	if retag := recordInTags(r, r.TagsAsStored(f.Spec), "with how ECS stored it"); len(retag.tags) > 0 && !f.wasRefused(retag.id) {
+	if retag := recordInTags(r.Revision, r.TagsAsStored(f.Spec), "with how ECS stored it"); len(retag.tags) > 0 && !f.wasRefused(retag.id) {
 		return retag
 	}
 	return f.withSettings(action{kind: updateService, purpose: why, arn: r.ARN, from: from, base: f.service.AsBase(), id: from.RequestHash})

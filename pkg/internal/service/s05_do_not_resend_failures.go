@@ -72,7 +72,7 @@ func (f facts) recordFailure(failure revision.Failure) []action {
 	if tagged.Has(failure) {
 		return nil
 	}
-	return []action{recordInTags(f.live, tagged.Merge(f.failedRequests).With(failure).Tags(), "with what failed")}
+	return []action{recordInTags(f.live.Revision, tagged.Merge(f.failedRequests).With(failure).Tags(), "with what failed")}
 }
 
 // failedRequestsTag returns the service's tag of failed requests if it has to change, and else no tags.

@@ -16,8 +16,10 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if !f.writable() || d.stale {
 		return action{}, nil
 	}
-	if a := recordCreation(f.live.Revision); f.live.AwaitsCreation() && !f.wasRefused(a.id) {
-		return a, nil
+	if f.live.AwaitsCreation() {
+		if a := recordCreation(f.live.Revision); !f.wasRefused(a.id) {
+			return a, nil
+		}
 	}
 	if f.unconfirmedFamily != "" {
 		if need := f.requireLatestRevision(f.unconfirmedFamily); need != nil {
@@ -142,7 +144,7 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 // a plan knows it too: how ECS stores the spec (S7), and that the spec failed (S5).
 func (f facts) recordOnLiveRevision(v status.Verdict) []action {
 	if tags := f.live.StoredFormTags(); tags != nil {
-		return []action{recordInTags(f.live, tags, "with how ECS stores the spec")}
+		return []action{recordInTags(f.live.Revision, tags, "with how ECS stores the spec")}
 	}
 	if !isRolloutFailure(v) || f.live.MatchesSpec || f.service.PrimaryInProgress() {
 		return nil
@@ -160,6 +162,6 @@ func deregister(arn, why string) action {
 	return action{kind: deregisterRevision, purpose: forCleanup, arn: arn, why: why, id: "deregister " + arn}
 }
 
-func recordInTags(r *revision.Compared, tags map[string]string, why string) action {
+func recordInTags(r *revision.Revision, tags map[string]string, why string) action {
 	return action{kind: tagRevision, purpose: forCleanup, arn: r.ARN, tags: tags, why: why, id: "record " + r.ARN + " " + why}
 }
