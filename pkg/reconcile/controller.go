@@ -43,24 +43,30 @@ type startedPass struct {
 func (c serviceController) Prepare(ctx context.Context, requests []loop.Request) []loop.Pass {
 	var batch *service.Batch
 	var jobs []service.Job
-	passes := make([]loop.Pass, len(requests))
 
 	c.mu.Lock()
 	target := c.targets[requests[0].Target]
-	for i, request := range requests {
-		e := c.entries[specKey(request.Key)]
-		if e == nil { // its spec was removed a moment ago
-			passes[i] = func(context.Context) loop.Result { return loop.Result{} }
-			continue
-		}
-		p := c.startPass(e, request.Backoffs)
+	passes := c.startPasses(requests, func(p *startedPass) loop.Pass {
 		jobs = append(jobs, p.job)
-		passes[i] = func(ctx context.Context) loop.Result { return c.endPass(p, target.Reconcile(ctx, p.job, batch)) }
-	}
+		return func(ctx context.Context) loop.Result { return c.endPass(p, target.Reconcile(ctx, p.job, batch)) }
+	})
 	c.mu.Unlock()
 
 	if batch = target.Describe(ctx, jobs); batch.Answered() {
 		c.targetAnswered(requests[0].Target)
+	}
+	return passes
+}
+
+// startPasses starts a pass for each request, and has prepare say how to finish it. The caller holds the lock.
+func (c serviceController) startPasses(requests []loop.Request, prepare func(*startedPass) loop.Pass) []loop.Pass {
+	passes := make([]loop.Pass, len(requests))
+	for i, request := range requests {
+		if e := c.entries[specKey(request.Key)]; e != nil {
+			passes[i] = prepare(c.startPass(e, request.Backoffs))
+		} else { // its spec was removed a moment ago
+			passes[i] = func(context.Context) loop.Result { return loop.Result{} }
+		}
 	}
 	return passes
 }

@@ -17,23 +17,16 @@ type taskController struct{ serviceController }
 func (c taskController) Prepare(ctx context.Context, requests []loop.Request) []loop.Pass {
 	var batch *task.Batch
 	var jobs []task.Job
-	passes := make([]loop.Pass, len(requests))
 
 	c.mu.Lock()
 	target := c.taskTargets[requests[0].Target]
-	for i, request := range requests {
-		e := c.entries[specKey(request.Key)]
-		if e == nil { // its spec was removed a moment ago
-			passes[i] = func(context.Context) loop.Result { return loop.Result{} }
-			continue
-		}
-		p := c.startPass(e, request.Backoffs)
+	passes := c.startPasses(requests, func(p *startedPass) loop.Pass {
 		job := c.taskJob(p)
 		jobs = append(jobs, job)
-		passes[i] = func(ctx context.Context) loop.Result {
+		return func(ctx context.Context) loop.Result {
 			return c.endPass(p, asServiceResult(target.Reconcile(ctx, job, batch)))
 		}
-	}
+	})
 	c.mu.Unlock()
 
 	batch = target.Describe(ctx, jobs)
