@@ -63,6 +63,24 @@ func (c *command) fails(words ...string) {
 	}
 }
 
+// outlastsTheDaemon starts a deploy of app:2 just before an update of the daemon's, and checks that both changes end up running.
+func (w *world) outlastsTheDaemon(deploy func() *command) {
+	w.start()
+	w.wait(settled)
+	started := make(chan *command, 1)
+	w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+		if r.Operation == "UpdateService" && strings.HasSuffix(r.Resource, "web:2") {
+			started <- deploy()
+			return ecssim.Fault{Delay: 3 * time.Second}
+		}
+		return ecssim.Fault{}
+	})
+	w.commit("web", "new")
+	(<-started).succeeds("web:3")
+	w.wait(settled)
+	w.runs("app:2", "new")
+}
+
 func TestDeploy(t *testing.T) {
 	tell(t, []story{
 		{name: "it copies every field and tag of the service's revision, and not of the family's latest", tell: func(w *world) {
@@ -193,20 +211,7 @@ func TestDeploy(t *testing.T) {
 			c.fails("overwrote one of web:3", "deregistered")
 		}},
 		{name: "the daemon overwrites it, and puts it back", tell: func(w *world) {
-			w.start()
-			w.wait(settled)
-			started := make(chan *command, 1)
-			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
-				if r.Operation == "UpdateService" && strings.HasSuffix(r.Resource, "web:2") {
-					started <- w.deploy("app:2")
-					return ecssim.Fault{Delay: 3 * time.Second}
-				}
-				return ecssim.Fault{}
-			})
-			w.commit("web", "new")
-			(<-started).succeeds("web:3")
-			w.wait(settled)
-			w.runs("app:2", "new")
+			w.outlastsTheDaemon(func() *command { return w.deploy("app:2") })
 		}},
 		{name: "an update whose reply is lost is not sent again", tell: func(w *world) {
 			w.before("UpdateService", func() ecssim.Fault { return ecssim.Fault{Kind: ecssim.LostReply} })

@@ -2,7 +2,6 @@ package reconcile_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
@@ -106,20 +105,7 @@ func TestDeployWithSpec(t *testing.T) {
 			w.wrote("Register web:2", "Update web:2", "Update web:3", "Register web:4", "Update web:4")
 		}},
 		{name: "the daemon puts it back, though the revision is one of its own", tell: func(w *world) {
-			w.start()
-			w.wait(settled)
-			started := make(chan *command, 1)
-			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
-				if r.Operation == "UpdateService" && strings.HasSuffix(r.Resource, "web:2") {
-					started <- w.deployWithSpec("app:2")
-					return ecssim.Fault{Delay: 3 * time.Second}
-				}
-				return ecssim.Fault{}
-			})
-			w.commit("web", "new")
-			(<-started).succeeds("web:3")
-			w.wait(settled)
-			w.runs("app:2", "new")
+			w.outlastsTheDaemon(func() *command { return w.deployWithSpec("app:2") })
 		}},
 		{name: "an unknown default causes no second rollout", tell: func(w *world) {
 			w.sim.SetUnknownDefault(ecssim.DefaultStopTimeout)
