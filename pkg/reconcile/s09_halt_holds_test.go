@@ -201,3 +201,20 @@ func TestS9HistoryThatLagsShowsNoServiceAsCompared(t *testing.T) {
 		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
 	}}})
 }
+
+func TestS9ABadImageOnARevisionOfOursThatHasRunHaltsNothing(t *testing.T) {
+	tell(t, []story{{name: "on-call had just gone back to it", ecs: ecssim.Options{DenyServiceTags: true}, tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		other := w.fleet(1)[0]
+		w.deployed()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.pointAt("web:2")
+		w.wait(time.Second)
+		w.ci("app:broken")
+		w.wait(settled)
+		w.commit(other, "new")
+		w.wait(settled)
+		w.shows(w.daemon.Statuses(), other, reconcile.CodeMatchesSpec)
+	}}})
+}

@@ -70,6 +70,11 @@ func (h History) Last() Deployment { return h[len(h)-1] }
 // Has reports whether a revision was deployed.
 func (h History) Has(revision string) bool { return h.LastIndexOf(revision) >= 0 }
 
+// HasSucceeded reports whether a deployment of a revision succeeded.
+func (h History) HasSucceeded(revision string) bool {
+	return slices.ContainsFunc(h, func(d Deployment) bool { return d.Revision == revision && d.Outcome == Succeeded })
+}
+
 // LastIndexOf returns the index of a revision's newest deployment, or -1.
 func (h History) LastIndexOf(revision string) int {
 	return h.LastIndexFunc(func(d Deployment) bool { return d.Revision == revision })

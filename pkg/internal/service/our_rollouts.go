@@ -103,6 +103,7 @@ func (f *serviceFacts) unprovenChange(h history.History, i int) (*revision.Compa
 //	P R(failed) R         yes: someone has sent it again
 //	P S                   yes, if S is a clone of an R that we had yet to deploy
 //	P R(succeeded) S      no: only the image is new
+//	P R(succeeded) P R S  no: someone went back to R, which has run
 func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) {
 	if ours, need := f.isOurRollout(h, i); ours || need != nil {
 		return ours, need
@@ -117,7 +118,9 @@ func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) 
 	}
 	sources := append(slices.Clone(f.undeployed), f.abandoned)
 	for _, d := range h[h[:i].LastSucceeded()+1 : i+1] {
-		sources = append(sources, d.Revision)
+		if !h[:i].HasSucceeded(d.Revision) {
+			sources = append(sources, d.Revision)
+		}
 	}
 	for _, arn := range sources {
 		if r, need := f.revision(arn); need != nil || r != nil && r.RegisteredByReconciler && r.SameOwnedFields(carrier) {
