@@ -94,6 +94,29 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(2 * settled)
 			w.runs("app:2", "old")
 		}},
+		{name: "found after a crash during the rollback of ours", ecs: ecssim.Options{Quirks: ecssim.Quirks{FailedEntryLeavesEarly: true, HideInactiveTags: true}}, tell: func(w *world) {
+			crashed(w, "broken")
+			w.wait(rolloutTakes + 30*time.Second)
+			w.start()
+			w.wait(10 * time.Second)
+			w.is(reconcile.CodeRollingBack)
+			w.kill()
+			w.wait(settled)
+			w.start()
+			w.wait(2 * settled)
+			w.runs("app:2", "old")
+		}},
+		{name: "found after a crash of a process that sent a failure again, for lack of history", tell: func(w *world) {
+			w.commit("web", "broken")
+			w.crashAfter("UpdateService")
+			w.wait(settled)
+			w.sim.SetHistory(ecssim.HistoryDenied)
+			crashed(w, "broken")
+			w.sim.SetHistory(ecssim.HistoryAvailable)
+			w.start()
+			w.wait(2 * settled)
+			w.runs("app:2", "old")
+		}},
 		{name: "found after a crash, the rollback of ours and a revert", tell: func(w *world) {
 			crashed(w, "broken")
 			w.wait(settled)

@@ -41,7 +41,7 @@ func (a *audit) isGivenBack(d, lost *deployment) {
 	sender := a.copy(d.Caller)
 	diedFirst := sender.ended() && !a.looked(sender, time.Now(), func(l look) bool { return l.at.After(d.CreatedAt) && a.couldWrite(l) })
 	// History that is denied for a while counts as missing if the next rollout went ahead without it.
-	noHistory := !a.hasHistory() || d.next != nil && !a.hadHistory(a.copy(d.next.Caller), d.next.CreatedAt) || a.reusedWithoutHistory(d)
+	noHistory := !a.hasHistory() || d.next != nil && !a.hadHistory(a.copy(d.next.Caller), d.next.CreatedAt)
 	switch {
 	case a.leftAlone() && !a.couldGiveBack(d):
 		a.excuse(overwrittenThenLeftAlone, d.CreatedAt)
@@ -52,14 +52,6 @@ func (a *audit) isGivenBack(d, lost *deployment) {
 	default:
 		a.fail("%s overwrote %s, which was never given back", a.at(d), a.at(lost))
 	}
-}
-
-// reusedWithoutHistory reports whether d's sender, which never got history, took a revision that had
-// been deployed for a spare. To any later process, its second deployment is someone else's.
-func (a *audit) reusedWithoutHistory(d *deployment) bool {
-	sender := a.copy(d.Caller)
-	return a.firstOf(d.Revision) != d && sender.ended() && !a.hadHistory(sender, d.CreatedAt) &&
-		!a.looked(sender, time.Now(), func(l look) bool { return l.at.After(d.CreatedAt) && a.hadHistory(sender, l.at) && a.couldWrite(l) })
 }
 
 // couldGiveBack reports whether some copy was free to write while history showed it what our rollout d had overwritten.

@@ -26,5 +26,12 @@ func (f facts) reusableRevision(from *revision.Compared) (*revision.Compared, *n
 // canReuse reports whether an undeployed revision is what we would register now on top
 // of from. A retry always gets a new revision.
 func (f facts) canReuse(r, from *revision.Compared) bool {
-	return r.Active && (r.RegisteredByThisProcess() || !f.Retry) && r.Base.Equal(f.service.AsBase()) && r.OriginalRequestHash() == from.RequestHash
+	return r.Active && (r.RegisteredByThisProcess() || !f.Retry && !f.mayHaveBeenRolledBack(r)) &&
+		r.Base.Equal(f.service.AsBase()) && r.OriginalRequestHash() == from.RequestHash
+}
+
+// mayHaveBeenRolledBack reports whether, for lack of history, a revision may only seem to be undeployed. Its
+// second deployment would look like someone else's, and a deploy that this overwrote would not be put back.
+func (f facts) mayHaveBeenRolledBack(r *revision.Compared) bool {
+	return f.knownHistory.MayHaveGapBefore(len(f.knownHistory)-1) && f.service.Primary().UpdatedAt.After(r.CreatedAt())
 }
