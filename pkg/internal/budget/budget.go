@@ -119,6 +119,9 @@ func (b *Budget) add(m Member) {
 		b.stopManaging(key)
 		return
 	}
+	if s, hasSlot := b.slots[key]; hasSlot {
+		b.setSlot(key, s) // its wave may have changed
+	}
 	b.uncompared.update(managedBefore, m.Spec, time.Now().Add(b.opts.Timeout))
 	b.target(key.Target).unread[key] = true
 }
@@ -128,6 +131,7 @@ func (b *Budget) leaveWave(key spec.Key) {
 	w.setProgress(key, Progress{})
 	w.lookups.done(key)
 	delete(w.lookups.services, key)
+	delete(w.withSlot, key)
 }
 
 func (b *Budget) stopManaging(key spec.Key) {
@@ -154,14 +158,7 @@ func (b *Budget) fleetExcept(key spec.Key) fleetState {
 	fleet := fleetState{
 		Limits: b.opts.Limits, now: time.Now(), readyAt: m.readyAt, wave: b.waves[m.Wave].Wave, earlier: b.waves[:m.Wave],
 		sourceError: b.sourceError, failed: b.failed, uncompared: b.uncompared.except(key),
-	}
-	for other := range b.slots {
-		if other == key {
-			continue
-		}
-		if fleet.rollingOut++; b.members[other].Wave == m.Wave {
-			fleet.rollingOutInWave++
-		}
+		rollingOut: countExcept(b.slots, key), rollingOutInWave: countExcept(b.waves[m.Wave].withSlot, key),
 	}
 	queued := countExcept(b.waiting.requests, key) - countExcept(b.waiting.aside, key)
 	fleet.unfinished = fleet.rollingOut > 0 || queued > 0 || b.unreadExcept(key) > 0

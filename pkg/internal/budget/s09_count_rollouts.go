@@ -20,18 +20,23 @@ type slot struct {
 	confirmedAt time.Time
 }
 
+func (b *Budget) setSlot(key spec.Key, s slot) {
+	b.slots[key], b.waves[b.members[key].Wave].withSlot[key] = s, true
+}
+
 func (b *Budget) reserveSlot(key spec.Key) {
-	b.slots[key] = slot{started: b.slots[key].started, confirmedAt: time.Now()}
+	b.setSlot(key, slot{started: b.slots[key].started, confirmedAt: time.Now()})
 }
 
 func (b *Budget) countSlot(key spec.Key, o Outcome) {
 	switch s := b.slots[key]; {
 	case o.RollingOut:
-		b.slots[key] = slot{started: true, confirmedAt: time.Now()}
+		b.setSlot(key, slot{started: true, confirmedAt: time.Now()})
 	case o.Err != nil && s.started && time.Since(s.confirmedAt) < b.opts.Timeout:
 		// A rollout that cannot be read may still be running.
 	default:
 		delete(b.slots, key)
+		delete(b.waves[b.members[key].Wave].withSlot, key)
 	}
 }
 

@@ -44,6 +44,8 @@ type wave struct {
 	Wave
 	// unread are the services whose present spec has had no pass.
 	unread set
+	// withSlot are its services that have a slot.
+	withSlot set
 	// A service's unfinished paths are in stuck or in unfinished.
 	stuck, unfinished, soaking changeIndex
 	whyStuck                   map[spec.Key]string
@@ -53,7 +55,7 @@ type wave struct {
 
 func newWave(settings Wave) *wave {
 	return &wave{
-		Wave: settings, unread: set{}, whyStuck: map[spec.Key]string{},
+		Wave: settings, unread: set{}, withSlot: set{}, whyStuck: map[spec.Key]string{},
 		stuck: newChangeIndex(), unfinished: newChangeIndex(), soaking: newChangeIndex(),
 		lookups: lookupReads{services: set{}, due: set{}}, queue: queue{has: set{}},
 	}

@@ -108,9 +108,13 @@ func (b *Budget) serveQueue(w *wave) {
 	for next < len(q.keys) && !b.opts.reachedBy(len(b.slots)) {
 		key := q.keys[next]
 		switch request, waiting := b.waiting.requests[key]; {
-		case !waiting || b.waves[b.members[key].Wave] != w || !b.wait(key):
+		case !waiting || b.waves[b.members[key].Wave] != w || w.withSlot[key]:
 			q.remove(next)
-		case b.offerSlot(key, request) || request.IsSelf:
+		case b.passes[key] != nil: // it will ask for itself, and the end of its pass would take a slot away again
+			next++
+		case !b.wait(key) || b.offerSlot(key, request):
+			q.remove(next)
+		case request.IsSelf:
 			next++
 		default:
 			return
@@ -118,12 +122,8 @@ func (b *Budget) serveQueue(w *wave) {
 	}
 }
 
-// offerSlot reports whether a queued service is dealt with: it has a slot, or will ask for itself.
+// offerSlot reserves a slot for a queued service unless a brief hold is in the way, and reports whether it did.
 func (b *Budget) offerSlot(key spec.Key, request RolloutRequest) bool {
-	// The end of a pass that is running would take the slot away again.
-	if _, hasSlot := b.slots[key]; hasSlot || b.passes[key] != nil {
-		return true
-	}
 	fleet := b.fleetExcept(key)
 	switch hold := firstHold(briefPolicies, request, fleet); {
 	case hold == nil:
