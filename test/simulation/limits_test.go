@@ -36,7 +36,7 @@ var (
 
 	// ECS no longer shows what happened, and neither memory nor a service tag has it.
 	failureShownAsSuperseded = limit{5, "history calls a failure superseded if a deploy overtook it unseen, and it is sent once more"}
-	revisionForgotten        = limit{14, "ECS stops showing a deregistered revision or its tags before a service tag has the failure or rollback"}
+	revisionForgotten        = limit{8, "ECS stops showing a deregistered revision or its tags before a service tag has the failure or rollback"}
 	haltUnknown              = limit{30, "a halt leaves out a failure that neither memory, history nor a service tag shows, or whose service cannot be read"}
 	repairsUnknown           = limit{10, "repairs that neither memory nor history shows are not counted, nor is a copy's first against another source"}
 	carriedChangeUnknown     = limit{85, "a deploy that carries our change is not followed if neither memory nor history shows our rollout"}
