@@ -162,3 +162,19 @@ func TestS5AFailureThatAnotherSpecClearedAway(t *testing.T) {
 		w.equal("updates", w.updates(), 1)
 	}}}))
 }
+
+func TestS5AFailureThatNobodySawOutlastsAShortDenialOfHistory(t *testing.T) {
+	tell(t, []story{{name: "half a minute", ecs: ecssim.Options{Quirks: ecssim.Quirks{ForgetUnusedInactive: true}}, tell: func(w *world) {
+		w.commit("web", "broken")
+		w.crashAfter("UpdateService")
+		w.wait(settled)
+		w.sim.SetHistory(ecssim.HistoryDenied)
+		w.start()
+		w.wait(30 * time.Second)
+		w.wrote("Register web:2", "Update web:2")
+		w.sim.SetHistory(ecssim.HistoryAvailable)
+		w.wait(settled)
+		w.is(reconcile.CodeRolledBack)
+		w.equal("updates", w.updates(), 1)
+	}}})
+}

@@ -115,11 +115,12 @@ func (t *Tracker) MayImprove() bool { return t.shortfall == Denied || t.shortfal
 // JustFellShort reports whether ECS's history has been denied or partial for so short a time
 // that a write should wait for it.
 func (t *Tracker) JustFellShort() bool {
-	grace := deniedGrace
-	if t.shortfall == Partial {
-		grace = partialGrace
-	}
-	return t.MayImprove() && t.records != nil && t.records.readAt.Sub(t.shortSince) < grace
+	return t.FellShortWithin(deniedGrace) || t.shortfall == Partial && t.FellShortWithin(partialGrace)
+}
+
+// FellShortWithin reports whether ECS's history is denied or partial, and has been so for less than d.
+func (t *Tracker) FellShortWithin(d time.Duration) bool {
+	return t.MayImprove() && t.records != nil && t.records.readAt.Sub(t.shortSince) < d
 }
 
 // ExpireRecords forgets ECS's history if it fell short, and it is time to try again.

@@ -134,8 +134,8 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		Input: p.Input, lookups: p.lookups, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
 		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(), clockOffset: p.target.ClockOffset(),
 		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
-		historyIsPartial: m.deployments.Shortfall() == history.Partial, awaitingHistory: m.deployments.JustFellShort(),
-		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
+		historyIsPartial: m.deployments.Shortfall() == history.Partial,
+		revisions:        map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
 		otherUsers: func(arn string) []*spec.Service { return p.target.revisions.OtherUsers(arn, p.Spec.Key) },
 		undeployed: m.revisions.Undeployed(), abandoned: m.abandoned, unconfirmedFamily: m.revisions.UnconfirmedFamily(),
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals, soaks: m.soaks,
@@ -143,7 +143,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		cleanedUpRollback: m.cleanedUpRollback, checked: m.checked, cause: m.cause,
 	}
 	f.Retry, f.mayHaveStartedRollout = p.retryPending(), m.deployments.MayHaveStartedRollout(f.now)
-	f.sawOnlyPrimary = len(m.deployments.Observed()) == 1
+	f.sawOnlyPrimary, f.awaitingHistory = len(m.deployments.Observed()) == 1, m.awaitsHistory(f)
 	f.verification, f.references = p.verification(), m.references
 	f.lastDeploymentChecked = m.checkedDeployment != history.Key{} && f.knownHistory.Last().Key == m.checkedDeployment
 	for _, d := range f.knownHistory {
