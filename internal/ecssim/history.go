@@ -158,10 +158,12 @@ func (s *Sim) describeServiceRevisions(f Fault, c *Call, in describeServiceRevis
 		for _, ctr := range d.revision.def.Containers {
 			images = append(images, object{"containerName": ctr.Name, "image": ctr.Image})
 		}
-		found = append(found, object{
+		shown := object{
 			"serviceRevisionArn": arn, "serviceArn": d.service.arn, "clusterArn": d.service.cluster.arn,
 			"taskDefinition": d.Revision, "containerImages": images, "createdAt": d.service.opts.onWire(d.history.createdAt),
-		})
+		}
+		d.showSettings(shown, nil)
+		found = append(found, shown)
 	}
 	return object{"serviceRevisions": found, "failures": failures}, nil
 }

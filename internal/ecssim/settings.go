@@ -279,14 +279,19 @@ func (svc *service) render(st *state, withTags bool) any {
 		out["roleArn"] = "arn:aws:iam::" + svc.opts.Account + ":role/" + lastPart(role)
 	}
 	for i, d := range children(out, "deployments") {
-		for _, key := range inRevision {
-			if delete(d, key); st.entries[i].settings[key] != nil && !slices.Contains(onServiceOnly, key) {
-				d[key] = st.entries[i].settings[key]
-			}
-		}
-		if d["platformVersion"] == "LATEST" {
-			d["platformVersion"] = "1.4.0"
-		}
+		st.entries[i].showSettings(d, onServiceOnly)
 	}
 	return out
+}
+
+// showSettings puts d's settings into a description of it or of its service revision.
+func (d *deployment) showSettings(shown object, except []string) {
+	for _, key := range inRevision {
+		if delete(shown, key); d.settings[key] != nil && !slices.Contains(except, key) {
+			shown[key] = d.settings[key]
+		}
+	}
+	if shown["platformVersion"] == "LATEST" {
+		shown["platformVersion"] = "1.4.0"
+	}
 }

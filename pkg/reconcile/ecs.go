@@ -150,8 +150,9 @@ type Revision = ecsapi.Revision
 
 // A Record is one entry of a service's deployment history. Its fields are those of [ecsapi.Record]:
 //
-//	Revision               string     // empty if ECS would not say
-//	Status                 string     // ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS
+//	Revision               string            // empty if ECS would not say
+//	Status                 string            // ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS
 //	Reason                 string
 //	CreatedAt, FinishedAt  time.Time
+//	Settings               taskdef.Settings  // those that restart tasks; zero if they are not known
 type Record = ecsapi.Record

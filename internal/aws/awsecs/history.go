@@ -12,6 +12,7 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // revisionBatch is the most that DescribeServiceRevisions takes.
@@ -54,14 +55,15 @@ func (c *Client) history(ctx context.Context, service *reconcile.Service) ([]rec
 	slices.SortStableFunc(deployments, oldestFirst)
 	deployments = deployments[max(0, len(deployments)-reconcile.HistoryDepth):]
 
-	definitions, err := c.definitionsOf(ctx, deployments)
+	revisions, err := c.serviceRevisionsOf(ctx, deployments)
 	if err != nil {
 		return nil, err
 	}
 	records := make([]reconcile.Record, len(deployments))
 	for i, d := range deployments {
+		deployed := revisions[text(d.TargetServiceRevisionArn)]
 		records[i] = reconcile.Record{
-			Revision: definitions[text(d.TargetServiceRevisionArn)], Status: strings.Clone(string(d.Status)), Reason: text(d.StatusReason),
+			Revision: deployed.definition, Settings: deployed.settings, Status: strings.Clone(string(d.Status)), Reason: text(d.StatusReason),
 			CreatedAt: aws.ToTime(d.CreatedAt), FinishedAt: aws.ToTime(d.FinishedAt),
 		}
 	}
@@ -122,16 +124,22 @@ func (c *Client) listDeployments(ctx context.Context, service *reconcile.Service
 	}
 }
 
-// definitionsOf maps the deployments' service revisions to task definitions. It leaves
-// out those that ECS lists as failures.
-func (c *Client) definitionsOf(ctx context.Context, deployments []types.ServiceDeploymentBrief) (map[string]string, error) {
+// A serviceRevision is what a deployment deployed.
+type serviceRevision struct {
+	definition string
+	settings   taskdef.Settings
+}
+
+// serviceRevisionsOf returns the deployments' service revisions by ARN. It leaves out those
+// that ECS lists as failures.
+func (c *Client) serviceRevisionsOf(ctx context.Context, deployments []types.ServiceDeploymentBrief) (map[string]serviceRevision, error) {
 	var arns []string
 	for _, d := range deployments {
 		if arn := text(d.TargetServiceRevisionArn); arn != "" && !slices.Contains(arns, arn) {
 			arns = append(arns, arn)
 		}
 	}
-	definitions := make(map[string]string, len(arns))
+	revisions := make(map[string]serviceRevision, len(arns))
 	for batch := range slices.Chunk(arns, revisionBatch) {
 		out, err := awscall.Do(ctx, c.calls, c.historyOperation("DescribeServiceRevisions"), c.api.DescribeServiceRevisions,
 			&ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: batch})
@@ -139,8 +147,19 @@ func (c *Client) definitionsOf(ctx context.Context, deployments []types.ServiceD
 			return nil, err
 		}
 		for _, r := range out.ServiceRevisions {
-			definitions[text(r.ServiceRevisionArn)] = text(r.TaskDefinition)
+			revisions[text(r.ServiceRevisionArn)] = serviceRevision{text(r.TaskDefinition), settingsOfRevision(&r)}
 		}
 	}
-	return definitions, nil
+	return revisions, nil
+}
+
+func settingsOfRevision(r *types.ServiceRevision) taskdef.Settings {
+	return taskdef.SettingsOf(&types.Service{
+		LoadBalancers: r.LoadBalancers, ServiceRegistries: r.ServiceRegistries,
+		Deployments: []types.Deployment{{
+			Status: new("PRIMARY"), LaunchType: r.LaunchType, CapacityProviderStrategy: r.CapacityProviderStrategy, PlatformVersion: r.PlatformVersion,
+			NetworkConfiguration: r.NetworkConfiguration, ServiceConnectConfiguration: r.ServiceConnectConfiguration,
+			VolumeConfigurations: r.VolumeConfigurations, VpcLatticeConfigurations: r.VpcLatticeConfigurations,
+		}},
+	})
 }

@@ -84,6 +84,8 @@ type Record struct {
 	// Status is ECS's, such as SUCCESSFUL or ROLLBACK_IN_PROGRESS.
 	Status, Reason        string
 	CreatedAt, FinishedAt time.Time
+	// Settings has those that restart tasks, as they were deployed. It is zero if they are not known.
+	Settings taskdef.Settings
 }
 
 // The values of [Reference.By] that bring further checks.

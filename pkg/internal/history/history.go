@@ -9,6 +9,8 @@ package history
 import (
 	"slices"
 	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // retention is a little less than the 90 days for which ECS keeps history.
@@ -38,6 +40,9 @@ type Deployment struct {
 	Outcome Outcome
 	// Stalled says that it failed by staying short of tasks.
 	Stalled bool
+	// Settings has at least those that restart tasks. It is zero unless ECS's history has
+	// them, or this process has seen it as the PRIMARY.
+	Settings taskdef.Settings
 	// Update is the call that started it, if this process made that.
 	Update *Update
 
@@ -52,6 +57,11 @@ type Deployment struct {
 	inECSHistory, rollingBack bool
 	// afterCut says that ECS's history has earlier deployments, which were not or could not be read.
 	afterCut bool
+}
+
+// EndedBefore reports whether d had succeeded or failed, and was last heard of, before t.
+func (d Deployment) EndedBefore(t time.Time) bool {
+	return d.Outcome == Succeeded && d.FinishedAt.Before(t) || d.Outcome == Failed && d.lastSeen.Before(t)
 }
 
 // A Key identifies a deployment that was observed.
@@ -93,6 +103,15 @@ func (h History) LastIndexFunc(match func(Deployment) bool) int {
 // LastSucceeded returns the index of the newest deployment that succeeded, or -1.
 func (h History) LastSucceeded() int {
 	return h.LastIndexFunc(func(d Deployment) bool { return d.Outcome == Succeeded })
+}
+
+// LikelySettings returns h[i]'s settings or, if those are not known, the ones that a
+// deploy would have kept. It is zero if neither is known.
+func (h History) LikelySettings(i int) taskdef.Settings {
+	if kept := h[:i].LastIndexFunc(func(d Deployment) bool { return d.Outcome != Failed && !d.Settings.IsZero() }); kept >= 0 && h[i].Settings.IsZero() {
+		return h[kept].Settings
+	}
+	return h[i].Settings
 }
 
 // GoesBackAfter reports whether the deployment after h[i] is of a revision that

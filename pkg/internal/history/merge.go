@@ -112,4 +112,5 @@ func (d *Deployment) addObservation(observed Deployment) {
 		d.Outcome, d.Reason, d.Stalled = observed.Outcome, observed.Reason, observed.Stalled
 	}
 	d.Reason, d.FinishedAt = cmp.Or(d.Reason, observed.Reason), cmp.Or(d.FinishedAt, observed.FinishedAt)
+	d.Settings = cmp.Or(d.Settings, observed.Settings)
 }

@@ -28,6 +28,9 @@ func (h History) withDescription(s LiveService, now time.Time, timeout time.Dura
 			h = slices.Insert(h, i, d)
 		}
 		h[i].updateOutcome(listed, s, now, timeout)
+		if h[i].Settings.IsZero() && listed.ID == s.Primary().ID && !s.RollingBack() {
+			h[i].Settings = s.Settings
+		}
 	}
 
 	// The newest may be gone because it was rolled back, or because the read is stale.

@@ -32,7 +32,7 @@ func fromRecords(list []ecsapi.Record, s LiveService, timeout time.Duration) (h 
 
 // fromRecord reads one entry of ECS's deployment history.
 func fromRecord(r ecsapi.Record, s LiveService, timeout time.Duration) Deployment {
-	d := Deployment{Revision: r.Revision, CreatedAt: r.CreatedAt, Reason: r.Reason, lastSeen: later(r.CreatedAt, r.FinishedAt), inECSHistory: true}
+	d := Deployment{Revision: r.Revision, CreatedAt: r.CreatedAt, Reason: r.Reason, Settings: r.Settings, lastSeen: later(r.CreatedAt, r.FinishedAt), inECSHistory: true}
 	switch {
 	case r.Status == "SUCCESSFUL":
 		d.Outcome, d.FinishedAt = Succeeded, r.FinishedAt
