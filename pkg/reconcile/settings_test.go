@@ -301,7 +301,8 @@ func TestSettingsThatFail(t *testing.T) {
 			w.wait(settled)
 			w.sim.ResetCalls()
 			w.restartsFor(settled)
-			w.equal("updates", len(w.sent()), 0)
+			w.equal("updates", w.sent(), []string{"serviceRegistries"}) // ours had yet to be tried
+			w.is(reconcile.CodeSettingsFailed)
 		}
 	}
 	// recordedOver has a copy with older specs record a write of its own just after our update. It sends nothing.

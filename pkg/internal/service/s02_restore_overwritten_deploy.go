@@ -52,7 +52,7 @@ func restoreDeploy(f facts, d decision) (action, *need) {
 	case d.verdict.Code == status.RestoreRefused:
 		return cleanUp(f, d)
 	case lost.inactive == nil:
-		return action{kind: updateService, purpose: forRestore, arn: lost.deployment.Revision, base: lost.deployment.AsBase(), settings: f.earlierSettings(), id: lost.restoreID()}, nil
+		return action{kind: updateService, purpose: forRestore, arn: lost.deployment.Revision, base: lost.deployment.AsBase(), settings: f.settingsToRestore(lost.deployment), id: lost.restoreID()}, nil
 	}
 	switch ready, need := f.reusableRevision(lost.inactive); {
 	case need != nil:

@@ -59,20 +59,15 @@ func (r settingsRecord) isOver() bool { return r.state == writeUndone || r.wasIn
 
 func (r settingsRecord) wasInEffect() bool { return r.state == writeReplaced || r.state == writeDone }
 
-func (r settingsRecord) restartsTasks() bool { return r.paths&restartingSettings != 0 }
+func (r settingsRecord) restartingPaths() settingSet { return r.paths & restartingSettings }
+
+func (r settingsRecord) restartsTasks() bool { return r.restartingPaths() != 0 }
 
 func (r *settingsRecord) finish(at time.Time) { r.state, r.finishedAt = writeDone, at }
 
 // isNewerThan compares two records of one service.
 func (r settingsRecord) isNewerThan(other settingsRecord) bool {
 	return r.at.After(other.at) || r.at.Equal(other.at) && slices.Index(writeStates, r.state) > slices.Index(writeStates, other.state)
-}
-
-// isUnawareOf reports whether a record was made without knowing of a write that was sent. If it is
-// of a write of its own, the copy that made it then sees that deployment, and sends nothing.
-func (r settingsRecord) isUnawareOf(sent settingsRecord) bool {
-	return r.after.Equal(sent.after) && (r.state == writeSending || r.state == writeUndone) &&
-		(sent.state == writeDeploying || sent.state == writeFailed)
 }
 
 func (r settingsRecord) String() string {
@@ -135,6 +130,12 @@ func settingsIn(changes []taskdef.Change) (set settingSet) {
 	return set
 }
 
+// restartingDifference returns the settings that restart tasks and differ between two deployments.
+func restartingDifference(a, b taskdef.Settings) settingSet {
+	all := restartingSettings.paths()
+	return settingsIn(slices.Concat(a.Undo(all).Diff(b), b.Undo(all).Diff(a)))
+}
+
 func (set settingSet) paths() (paths []string) {
 	for i, s := range allSettings {
 		if set&(1<<i) != 0 {
@@ -144,5 +145,7 @@ func (set settingSet) paths() (paths []string) {
 	return paths
 }
 
-// hashOf returns the hash of those of some settings that are in the set.
-func (set settingSet) hashOf(s taskdef.Settings) string { return s.Only(set.paths()).Hash() }
+// of returns those of some settings that are in the set.
+func (set settingSet) of(s taskdef.Settings) taskdef.Settings { return s.Only(set.paths()) }
+
+func (set settingSet) hashOf(s taskdef.Settings) string { return set.of(s).Hash() }

@@ -34,7 +34,7 @@ func restoreDeployAndSettings(f facts, _ decision) (action, *need) {
 	if lost == nil {
 		return action{}, need
 	}
-	return action{kind: updateService, purpose: forRestore, arn: lost.Revision, base: lost.AsBase(), settings: f.earlierSettings(), id: "restore " + lost.Revision}, nil
+	return action{kind: updateService, purpose: forRestore, arn: lost.Revision, base: lost.AsBase(), settings: f.settingsToRestore(*lost), id: "restore " + lost.Revision}, nil
 }
 
 func (f facts) deployLostToSettings() (*history.Deployment, *need) {
@@ -45,21 +45,25 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	if _, need := f.fullHistory(); need != nil {
 		return nil, need
 	}
-	since := f.deploymentsSince(r)
-	if len(since) < 2 {
+	// Ours is the first since the record to keep the revision. A second copy may have sent it again.
+	h, first := f.knownHistory, len(f.knownHistory)-len(f.deploymentsSince(r))
+	i := max(first, 1)
+	for i < len(h) && (h[i].Revision != h[i-1].Revision || h[i-1].Outcome == history.Failed) {
+		i++
+	}
+	if i == first || i >= len(h) || h[i].CreatedAt.Sub(r.at) > 2*sendWindow || h.Last().Outcome != history.Failed {
 		return nil, nil
 	}
-	theirs, ours := since[len(since)-2], since.Last()
-	wasOurs := ours.Outcome == history.Failed && ours.Update == nil && ours.CreatedAt.Sub(r.at) <= 2*sendWindow && !f.restartedBeforeLast(since)
-	if !wasOurs || theirs.Outcome != history.Superseded || theirs.Revision != ours.Revision || f.wasRefused("restore "+theirs.Revision) {
-		return nil, nil
+	theirs := h[i-1]
+	for j := i; j < len(h); j++ {
+		if h[j-1].Outcome != history.Superseded || h[j].Revision != theirs.Revision || h[j].Update != nil {
+			return nil, nil
+		}
 	}
-	if good := f.knownHistory.LastSucceeded(); good >= 0 && f.knownHistory[good].Revision == theirs.Revision {
+	if good := h.LastSucceeded(); good >= 0 && h[good].Revision == theirs.Revision {
 		return nil, nil // it only restarted what runs
 	}
-	// Unless ECS has rolled the settings back, only the process that wrote them knows the earlier ones.
-	rolledBack := f.live.ARN != ours.Revision && r.paths&restartingSettings&^f.settings.differing == 0 && f.stillDeclares(r)
-	if !rolledBack && f.settings.undo.IsZero() {
+	if f.wasRefused("restore "+theirs.Revision) || f.settingsToRestore(theirs).IsZero() {
 		return nil, nil
 	}
 	if revision, need := f.freshRevision(theirs.Revision); revision == nil || !revision.Active {
@@ -68,27 +72,25 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	return &theirs, nil
 }
 
-// restartedBeforeLast reports whether any but the last of the latest deployments kept the revision, as one for settings does.
-func (f facts) restartedBeforeLast(latest history.History) bool {
-	h := f.knownHistory
-	for i := max(len(h)-len(latest), 1); i < len(h)-1; i++ {
-		if h[i].Revision == h[i-1].Revision {
-			return true
-		}
-	}
-	return false
-}
-
-// earlierSettings returns what to send with a deploy that is put back after our last write.
-func (f facts) earlierSettings() taskdef.Settings {
-	switch r := f.settings.last; {
-	case r.isOver():
+// settingsToRestore returns what to send with a deploy that is put back: the settings that
+// it had, where our last write has changed them.
+func (f facts) settingsToRestore(lost history.Deployment) taskdef.Settings {
+	r, h := f.settings.last, f.knownHistory
+	i := h.LastIndexFunc(func(d history.Deployment) bool {
+		return d.Revision == lost.Revision && d.CreatedAt.Equal(lost.CreatedAt)
+	})
+	if i < 0 || r.wasInEffect() || !r.restartsTasks() || !f.settings.canWrite {
 		return taskdef.Settings{}
-	case !f.settings.undo.IsZero() || r.state != writeFailed:
-		return f.settings.undo
-	default: // ECS has rolled these back, if perhaps only on the deployment
-		return f.service.Settings.Undo((r.paths & restartingSettings).paths())
 	}
+	had, paths := h.LikelySettings(i), r.restartingPaths()
+	if had.IsZero() {
+		return had
+	}
+	// The service's own copies need not go back with a rollback, so this goes by the last deployment.
+	if last := h.Last().Settings; !last.IsZero() {
+		paths &= restartingDifference(had, last)
+	}
+	return had.Undo(paths.paths())
 }
 
 // followSettings is S4 and S5: the deployment that a write started is followed, and what
@@ -98,7 +100,7 @@ func followSettings(f facts) (status.Verdict, *need) {
 	if r.state != writeDeploying && r.state != writeFailed || !r.restartsTasks() || !f.stillWrites(r) || !f.hasDefinitionOf(r) {
 		return notApplicable, nil
 	}
-	what, since := status.List((r.paths & restartingSettings).paths()), f.deploymentsSince(r)
+	what, since := status.List(r.restartingPaths().paths()), f.deploymentsSince(r)
 	switch {
 	case r.state == writeFailed && (f.Retry || f.addsRestartingSetting(r)):
 		return notApplicable, nil
@@ -158,7 +160,7 @@ func settingsJustWritten(f facts) (status.Verdict, *need) {
 	switch r := f.settings.last; {
 	case f.settingsToSend() == 0 || f.settings.recordedNow:
 		return notApplicable, nil
-	case r.declared != f.settings.declared && !f.fetchedAfter(r.at) && f.settings.undo.IsZero():
+	case r.declared != f.settings.declared && !f.fetchedAfter(r.at) && !f.settings.sentLast:
 		return status.Because(status.OutdatedSpecs, "another ecsreconciler wrote other settings after our specs were fetched; this goes ahead after the next successful fetch, so check the source if it lasts"), nil
 	case r.declared == f.settings.declared && r.state == writeDone && f.now.Sub(r.at) < readBackLag:
 		return status.Because(status.StaleRead, "ECS does not show the settings that we have just written; they are read again in a moment"), nil
@@ -178,7 +180,7 @@ func (f facts) settingsWarning() []string {
 func (f facts) unfinishedSettings() []string {
 	set := f.settingsToSend()
 	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillWrites(r) {
-		set |= r.paths & restartingSettings
+		set |= r.restartingPaths()
 	}
 	return set.paths()
 }

@@ -38,13 +38,24 @@ func (f facts) updateID() string {
 	return f.live.RequestHash + f.settings.declared
 }
 
+// newSettingsRecord returns the record of a write that is about to be sent.
 func (f facts) newSettingsRecord(paths settingSet, withRevision bool) settingsRecord {
 	last := f.settings.last
-	r := last
-	r.at, r.state, r.finishedAt = later(f.now, last.at.Add(time.Millisecond)).Truncate(time.Millisecond), writeSending, time.Time{}
-	r.paths, r.declared, r.restarting, r.definition = paths, f.settings.declared, (paths & restartingSettings).hashOf(f.Spec.Settings), noHash
+	r := f.recordAfter(last, f.now, paths, withRevision)
 	// The two APIs' times for one deployment differ a little.
 	r.after = later(f.knownHistory.Last().CreatedAt, f.service.Newest().CreatedAt).Truncate(time.Millisecond).Add(time.Millisecond)
+	// A try that is only sent again was counted the first time.
+	if f.isSettingsRepair() && (last.state != writeSending || last.declared != r.declared) {
+		r.repairs = [maxRepairs]time.Time(append(last.repairs[1:], r.at))
+	}
+	return r
+}
+
+// recordAfter returns the record of a write of the spec's settings, with what is carried over from the last.
+func (f *serviceFacts) recordAfter(last settingsRecord, at time.Time, paths settingSet, withRevision bool) settingsRecord {
+	r := last
+	r.at, r.state, r.finishedAt = later(at, last.at.Add(time.Millisecond)).Truncate(time.Millisecond), writeSending, time.Time{}
+	r.paths, r.declared, r.restarting, r.definition = paths, f.settings.declared, (paths & restartingSettings).hashOf(f.Spec.Settings), noHash
 	if withRevision {
 		r.definition = f.definitionHash()
 	}
@@ -55,10 +66,6 @@ func (f facts) newSettingsRecord(paths settingSet, withRevision bool) settingsRe
 		if r.earlierPaths, r.earlierAt = last.paths, last.finishedAt; f.now.Sub(last.earlierAt) < 24*time.Hour {
 			r.earlierPaths |= last.earlierPaths
 		}
-	}
-	// A try that is only sent again was counted the first time.
-	if f.isSettingsRepair() && (last.state != writeSending || last.declared != r.declared) {
-		r.repairs = [maxRepairs]time.Time(append(last.repairs[1:], r.at))
 	}
 	return r
 }
@@ -97,7 +104,7 @@ func (p *pass) sendUpdate(ctx context.Context, a action) (*ecsapi.Service, error
 		m.last.state = writeUndone
 		return nil, err
 	}
-	m.undo = before.Settings.Undo((m.last.paths & restartingSettings).paths())
+	m.sentAt = m.last.at
 	if err != nil {
 		return nil, err
 	}
