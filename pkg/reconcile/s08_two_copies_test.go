@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
 func TestS8TwoCopiesStopUndoingEachOther(t *testing.T) {
@@ -29,6 +30,19 @@ func TestS8TwoCopiesStopUndoingEachOther(t *testing.T) {
 		}
 	}
 	tell(t, []story{
+		{name: "a spec that came while ECS did not answer is not newer than the other's rollout", tell: func(w *world) {
+			w.start()
+			w.wait(time.Minute)
+			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Deny})
+			w.commit("web", "new")
+			w.wait(27 * time.Second)
+			w.sim.SetFault(nil)
+			other := w.otherCopy()
+			other.commit("web", "other")
+			other.crashAfter("UpdateService")
+			w.wait(45 * time.Second)
+			w.is(reconcile.CodeWaitingForDeployment)
+		}},
 		{name: "with 42 tags", tell: fight(42)},
 		{name: "with 43 tags", tell: fight(43)},
 		{name: "without history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: fight(0)},

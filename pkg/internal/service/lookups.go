@@ -45,6 +45,7 @@ func (p *pass) readLookupsBefore(ctx context.Context, a action) (decideAgain boo
 	p.target.parameters.ReadSince(ctx, p.declared, p.startedAt)
 	p.lookupsTried = true
 	p.resolveLookups()
+	p.noteSpec()
 	if service, ok := history.AsLive(p.service); ok {
 		p.noteService(service)
 	}

@@ -34,7 +34,7 @@ type Memory struct {
 	checked bool
 	// serviceCreatedAt tells the service from a later one of its name.
 	serviceCreatedAt time.Time
-	// spec is that of the last read, which this process has had since specSince.
+	// spec is that of the last pass, which this process has had since specSince, by our clock.
 	spec      *spec.Service
 	specSince time.Time
 	// lookups is the last spec with lookups that was given its values.

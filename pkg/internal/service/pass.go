@@ -122,6 +122,7 @@ func (p *pass) run(ctx context.Context, batch *Batch) (decision, error) {
 	if len(p.Spec.Lookups) > 0 {
 		p.resolveLookups()
 	}
+	p.noteSpec()
 	p.memory.deployments.ExpireRecords(time.Now())
 	p.expireReferences()
 	if err := p.readFromBatch(ctx, batch); err != nil {

@@ -65,10 +65,11 @@ func (p *pass) observe(ctx context.Context, described *ecsapi.Service) error {
 // forgetService is for a service that is gone. Whatever has its name later is another.
 func (p *pass) forgetService() {
 	*p.memory = *p.target.NewMemory(p.Spec.Key)
+	p.noteSpec()
 	p.target.revisions.Forget(p.Spec.Key)
 }
 
-// noteService keeps which service this is, with which spec, and tells the target what it runs.
+// noteService keeps which service this is, and tells the target what it runs.
 func (p *pass) noteService(service history.LiveService) {
 	m := p.memory
 	if service.CreatedAt.After(m.serviceCreatedAt) {
@@ -79,8 +80,15 @@ func (p *pass) noteService(service history.LiveService) {
 		inUse = append(inUse, d.Revision)
 	}
 	p.target.revisions.SetInUse(p.Spec, inUse)
-	if m.spec != p.Spec {
-		m.spec, m.specSince = p.Spec, p.target.now()
+}
+
+// noteSpec keeps since when this process has had the spec. That must not wait for ECS to answer,
+// or what another writer did in the meantime would seem to be older than the spec.
+func (p *pass) noteSpec() {
+	if m := p.memory; m.spec != p.Spec {
+		if m.spec, m.specSince = p.Spec, p.FetchedAt; p.lookups != nil || p.FetchedAt.IsZero() {
+			m.specSince = time.Now()
+		}
 	}
 }
 
@@ -132,7 +140,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	m := p.memory
 	f := &serviceFacts{
 		Input: p.Input, lookups: p.lookups, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
-		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: m.specSince, localNow: time.Now(), clockOffset: p.target.ClockOffset(),
+		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: p.target.byECSClock(m.specSince), localNow: time.Now(), clockOffset: p.target.ClockOffset(),
 		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
 		historyIsPartial: m.deployments.Shortfall() == history.Partial,
 		revisions:        map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
