@@ -23,6 +23,8 @@ type field struct {
 	value string
 }
 
+var errRenames = errors.New("a deploy renames nothing; change it in the spec")
+
 // NewEdit returns the Edit that sets some images, and some other values by their paths.
 func NewEdit(images []taskdef.Image, values map[string]string) (Edit, error) {
 	var e Edit
@@ -61,8 +63,10 @@ func parseField(text, value string) (field, error) {
 		return field{}, errors.New("a * names many fields; write the name out")
 	case !t.Scalar():
 		return field{}, errors.New("this is not a single value; name one, like containers.app.environment.GIT_SHA")
-	case text == "task.family", len(path) == 3 && path[0] == "containers" && t.Name == "name":
-		return field{}, errors.New("a deploy renames nothing; change it in the spec")
+	case path.String() == "task.family":
+		return field{}, errRenames
+	case strings.HasPrefix(path.String(), "task.tags."+revision.TagPrefix):
+		return field{}, fmt.Errorf("tags that start with %s hold the reconciler's own records; choose another name", revision.TagPrefix)
 	case t.Kind == tree.Bool && value != "true" && value != "false":
 		return field{}, errors.New("the value is neither true nor false; write one of them")
 	case t.Kind == tree.Int:
@@ -75,18 +79,27 @@ func parseField(text, value string) (field, error) {
 	return field{path, value}, nil
 }
 
-// Apply returns def with the edit's values. It adds no container, nor any other item of a list.
+// Apply returns def with the edit's values. It neither adds nor renames a container, or any other item of a list.
 func (e Edit) Apply(def taskdef.Definition) (taskdef.Definition, error) {
 	root := tree.Unpack(tree.Packed(def), tree.Root)
 	for _, f := range e {
+		var list, item *tree.Node // the innermost on the path
 		n := root
 		for _, key := range f.path {
-			if n.Type.Kind == tree.List && n.Get(key) == nil {
-				return def, fmt.Errorf("%s has no %q; %s", n.Type.Name, key, tree.Suggest(key, slices.Sorted(maps.Keys(n.Index()))))
+			if n.Type.Kind == tree.List {
+				if list, item = n, n.Get(key); item == nil {
+					return def, fmt.Errorf("%s has no %q; %s", n.Type.Name, key, tree.Suggest(key, slices.Sorted(maps.Keys(n.Index()))))
+				}
 			}
 			n = n.Ensure(key)
 		}
-		n.Text = f.value
+		// Under another name the item could not be found again, and the deploy would never be seen to complete.
+		if n.Text = f.value; list != nil {
+			name := item.Key
+			if list.Rekey(); item.Key != name {
+				return def, fmt.Errorf("%s: %w", f.path, errRenames)
+			}
+		}
 	}
 	return taskdef.Definition(tree.Pack(root)), nil
 }
