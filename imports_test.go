@@ -109,8 +109,8 @@ func objection(layers map[string]int, pkg, imported string) string {
 		return "only internal/aws/awscall connects to AWS"
 	case under(pkg, "pkg") && slices.Contains([]string{"os", "net", "net/http"}, imported):
 		return "pkg does its I/O through interfaces"
-	case under(pkg, "pkg") && isOurs && under(ours, "internal") && ours != "internal/yamldoc":
-		return "of internal, pkg uses only the YAML reader"
+	case under(pkg, "pkg") && isOurs && under(ours, "internal") && layers[ours] < layers["internal/yamldoc"]:
+		return "of internal, pkg uses only the last layers, which know nothing of the rest"
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -159,7 +160,7 @@ func fieldRemedy(t *tree.Type, name string) string {
 			return "it belongs under spec.container"
 		}
 	}
-	return yamldoc.Suggest(name, t.FieldNames())
+	return suggest.For(name, t.FieldNames())
 }
 
 func (d *decoder) mapping(t *tree.Type, y *yaml.Node) *tree.Node {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -153,7 +153,7 @@ func removalRemedy(n *tree.Node, path tree.Path) string {
 	if n.Type.Kind == tree.Object || len(n.Items) == 0 || strings.HasSuffix(path[0], "*") {
 		return "delete this entry"
 	}
-	return "delete this entry, or " + yamldoc.Suggest(path[0], someKeys(n))
+	return "delete this entry, or " + suggest.For(path[0], someKeys(n))
 }
 
 // someKeys returns enough of n's keys to suggest from.
@@ -199,6 +199,6 @@ func (r *resolver) checkExternal(written, containers *tree.Node) {
 	}
 	if containers.Get(path[1]) == nil {
 		r.warnf(written.Pos, "spec.externalFields", "the service %.80q has no container %.80q, so this has no effect; %s",
-			r.doc.name, path[1], yamldoc.Suggest(path[1], someKeys(containers)))
+			r.doc.name, path[1], suggest.For(path[1], someKeys(containers)))
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -198,7 +198,7 @@ func coerce(t *tree.Type, text string) (string, error) {
 			return "", errors.New("a setting is owned only if it is declared; leave it out of spec.service, or list it in spec.remove")
 		}
 	case slices.Contains(ownEnums, t) && !slices.Contains(t.Enum, text):
-		return "", fmt.Errorf("unknown value %.80q; %s", text, yamldoc.Suggest(text, t.Enum))
+		return "", fmt.Errorf("unknown value %.80q; %s", text, suggest.For(text, t.Enum))
 	case valueNames[t].pattern != nil:
 		return text, valueNames[t].check(text)
 	}

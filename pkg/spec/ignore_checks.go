@@ -3,7 +3,7 @@ package spec
 import (
 	"slices"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -12,7 +12,7 @@ import (
 func (d *decoder) checkIgnored(names []*tree.Node) {
 	for _, name := range names {
 		if !slices.Contains(checks.All, name.Text) && d.warnings < maxProblems {
-			d.warnf(name.Pos, "spec.ignoreChecks", "there is no check %.80q; %s", name.Text, yamldoc.Suggest(name.Text, checks.All))
+			d.warnf(name.Pos, "spec.ignoreChecks", "there is no check %.80q; %s", name.Text, suggest.For(name.Text, checks.All))
 		}
 	}
 }

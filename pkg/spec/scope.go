@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -86,7 +86,7 @@ func (s *scope) identity(name string) (string, error) {
 	case "target":
 		value = s.key.Target
 	default:
-		return "", fmt.Errorf("there is no $(service.%s); %s", name, yamldoc.Suggest(name, []string{"name", "cluster", "target"}))
+		return "", fmt.Errorf("there is no $(service.%s); %s", name, suggest.For(name, []string{"name", "cluster", "target"}))
 	}
 	switch {
 	case value != "":
@@ -133,7 +133,7 @@ func (r *resolver) variable(name string) (*variable, error) {
 	}
 	remedy := "set it in spec.vars"
 	if known := r.someNames(); len(known) > 0 {
-		remedy += ", or " + yamldoc.Suggest(name, known)
+		remedy += ", or " + suggest.For(name, known)
 	}
 	return nil, fmt.Errorf("the variable %q is not defined for the service %.80q; %s", name, r.doc.name, remedy)
 }

@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -67,7 +67,7 @@ func (r *resolver) checkSetting(path string, n *tree.Node) {
 	case path == "service.serviceConnectConfiguration" && len(n.Items) > 0 && n.Str("enabled") == "" && !r.incomplete:
 		r.errorf(n.Pos, path+".enabled", "is required, since Service Connect is turned off without it; set it")
 	case n.Type.Enum != nil && n.Text != "" && !slices.Contains(n.Type.Enum, n.Text) && !r.isLookedUp(n):
-		r.warnf(n.Pos, path, "ECS is not known to take %.80q; %s", n.Text, yamldoc.Suggest(n.Text, n.Type.Enum))
+		r.warnf(n.Pos, path, "ECS is not known to take %.80q; %s", n.Text, suggest.For(n.Text, n.Type.Enum))
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 )
 
@@ -70,7 +70,7 @@ func (s *Service) checkImageFrom(from ImageFrom, all []*Service) []Problem {
 		}
 		message := fmt.Sprintf("no Service in the cluster %q is named %q, so only ECS can say whether it exists", s.Key.Cluster, from.Service.Name)
 		if len(known) > 0 {
-			message += "; " + yamldoc.Suggest(from.Service.Name, known)
+			message += "; " + suggest.For(from.Service.Name, known)
 		}
 		p := newProblem(from.Position, path, checks.Named(checks.UnmanagedService, message))
 		p.Warning = true
@@ -85,5 +85,5 @@ func (s *Service) checkImageFrom(from ImageFrom, all []*Service) []Problem {
 		return nil
 	}
 	return []Problem{newProblem(from.Position, path, fmt.Sprintf("the service %q has no container %.80q; set imageFrom.container: %s",
-		from.Service.Name, from.ServiceContainer, yamldoc.Suggest(from.ServiceContainer, known)))}
+		from.Service.Name, from.ServiceContainer, suggest.For(from.ServiceContainer, known)))}
 }

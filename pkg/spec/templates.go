@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
 
@@ -88,7 +88,7 @@ func (lib *library) missing(d *document, use *tree.Node) Problem {
 		remedy = "if it is in " + lib.broken + ", fix that file"
 	case known:
 	case len(lib.remedies) < maxProblems && len(lib.names) > 0: // a suggestion reads every name
-		remedy = yamldoc.Suggest(use.Text, lib.names)
+		remedy = suggest.For(use.Text, lib.names)
 		lib.remedies[use.Text] = remedy
 	default:
 		remedy = "add a document with kind: Template and that name"

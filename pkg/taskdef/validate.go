@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -81,7 +82,7 @@ func (v *validator) checkSchema(path tree.Path, n *tree.Node) {
 	case n.Key == "protocol":
 		v.warn(checks.UnknownValue, path.String(), "ECS takes %q for tcp; write tcp or udp", n.Text)
 	default:
-		v.refuse(checks.UnknownValue, path.String(), "unknown value %q; %s", n.Text, tree.Suggest(n.Text, enum))
+		v.refuse(checks.UnknownValue, path.String(), "unknown value %q; %s", n.Text, suggest.For(n.Text, enum))
 	}
 }
 

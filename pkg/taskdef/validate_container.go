@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -60,7 +61,7 @@ func (v *validator) checkSecrets(path string, c *tree.Node) {
 func (v *validator) checkReferences(path string, c *tree.Node) {
 	for _, mount := range c.All("mountPoints") {
 		if name := mount.Str("sourceVolume"); name != "" && v.volumes[name] == nil {
-			v.refuse(checks.UnknownReference, path+".mountPoints."+mount.Key, "task.volumes has no volume %q; %s", name, tree.Suggest(name, keysOf(v.task.All("volumes"))))
+			v.refuse(checks.UnknownReference, path+".mountPoints."+mount.Key, "task.volumes has no volume %q; %s", name, suggest.For(name, keysOf(v.task.All("volumes"))))
 		}
 	}
 	for _, from := range c.All("volumesFrom") {
@@ -89,7 +90,7 @@ func (v *validator) checkContainerRef(path, name, self string) {
 	case name == self:
 		v.refuse(checks.UnknownReference, path, "a container cannot refer to itself; name another one")
 	case v.containers[name] == nil:
-		v.refuse(checks.UnknownReference, path, "there is no container %q; %s", name, tree.Suggest(name, keysOf(v.root.All("containers"))))
+		v.refuse(checks.UnknownReference, path, "there is no container %q; %s", name, suggest.For(name, keysOf(v.root.All("containers"))))
 	}
 }
 

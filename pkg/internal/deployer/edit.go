@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
@@ -88,7 +89,7 @@ func (e Edit) Apply(def taskdef.Definition) (taskdef.Definition, error) {
 		for _, key := range f.path {
 			if n.Type.Kind == tree.List {
 				if list, item = n, n.Get(key); item == nil {
-					return def, fmt.Errorf("%s has no %q; %s", n.Type.Name, key, tree.Suggest(key, slices.Sorted(maps.Keys(n.Index()))))
+					return def, fmt.Errorf("%s has no %q; %s", n.Type.Name, key, suggest.For(key, slices.Sorted(maps.Keys(n.Index()))))
 				}
 			}
 			n = n.Ensure(key)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/yamldoc"
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
@@ -109,7 +109,7 @@ func imageNotFound(f facts) status.Verdict {
 				names = append(names, other.Container)
 			}
 			return status.Because(status.ImageSourceNotFound, "%s: imageFrom: %s runs %s, which has no container %q; set imageFrom.container: %s",
-				image.Position, status.ServiceName(image.Service), ecsapi.RevisionName(image.completed.Revision), image.ServiceContainer, yamldoc.Suggest(image.ServiceContainer, names))
+				image.Position, status.ServiceName(image.Service), ecsapi.RevisionName(image.completed.Revision), image.ServiceContainer, suggest.For(image.ServiceContainer, names))
 		}
 	}
 	return notApplicable

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 )
 
 // A Path is the keys from a root down to a node. A key that ends in "*"
@@ -38,7 +40,7 @@ func parsePath(t *Type, text string) (Path, error) {
 	case t.Kind == List && t.Key == nil:
 		return nil, fmt.Errorf("%s is one whole list; end the path there", t.Name)
 	case child == nil:
-		return nil, fmt.Errorf("unknown field %q; %s", key, Suggest(key, t.FieldNames()))
+		return nil, fmt.Errorf("unknown field %q; %s", key, suggest.For(key, t.FieldNames()))
 	case t.Kind == Object:
 		key = child.Name
 	case strings.Contains(key[:len(key)-1], "*"):
@@ -46,7 +48,7 @@ func parsePath(t *Type, text string) (Path, error) {
 	case t.Name == "portMappings" && !strings.HasSuffix(key, "*") && !portKeyPattern.MatchString(key):
 		return nil, fmt.Errorf("%q is not a port; write it like 80/tcp", key)
 	case t.KeyEnum != nil && !slices.ContainsFunc(t.KeyEnum, func(known string) bool { return matches(key, known) }):
-		return nil, fmt.Errorf("%s can have no %q; %s", t.Name, key, Suggest(key, t.KeyEnum))
+		return nil, fmt.Errorf("%s can have no %q; %s", t.Name, key, suggest.For(key, t.KeyEnum))
 	}
 	if !more {
 		return Path{key}, nil
