@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
@@ -20,7 +21,7 @@ func (j Job) Pause(ctx context.Context, length time.Duration, reason string) err
 		until = time.Now().Add(length + time.Second - 1).Truncate(time.Second)
 		end = until.UTC().Format(time.RFC3339)
 	}
-	if _, err := reconcile.PauseValue(until, reason); err != nil { // once, and not for each service
+	if _, err := (pausetag.Pause{Until: until, Reason: reason}).Value(); err != nil { // once, and not for each service
 		return err
 	}
 	// A service whose labels an error has hidden may be among those meant, so it is paused too.

@@ -9,11 +9,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awslogs"
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -91,7 +93,7 @@ func lastPart(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:
 
 // prepare chooses the container, and returns the revision to run.
 func (r *Run) prepare(ctx context.Context) (*reconcile.Revision, error) {
-	if reconcile.IsPaused(r.Like) {
+	if _, paused := pausetag.ActiveIn(r.Like.Tags, time.Now()); paused {
 		return nil, fmt.Errorf("%s/%s is paused; run `ecsreconciler resume %[1]s/%[2]s` first", r.Like.Cluster, r.Like.Name)
 	}
 	latest, err := r.ECS.Revision(ctx, r.Family)

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awscall"
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
@@ -52,7 +53,7 @@ func (c *Client) ClusterARN(ctx context.Context, cluster string) (string, error)
 // Pause tags a service so that it is not written to before until, or at all if
 // until is zero.
 func (c *Client) Pause(ctx context.Context, service *reconcile.Service, until time.Time, reason string) error {
-	value, err := reconcile.PauseValue(until, reason)
+	value, err := pausetag.Pause{Until: until, Reason: reason}.Value()
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )

@@ -1,7 +1,7 @@
 package service
 
 import (
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 

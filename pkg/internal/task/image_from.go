@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/budget"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/history"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"

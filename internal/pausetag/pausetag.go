@@ -17,6 +17,9 @@ import (
 	"unicode/utf8"
 )
 
+// Key is the tag's key.
+const Key = "ecsreconciler:paused"
+
 const (
 	separator = " reason: "
 	// maxLength is ECS's limit on the characters of a tag's value.
@@ -60,4 +63,23 @@ func Parse(value string) (p Pause, ok bool) {
 		}
 	}
 	return p, !strings.EqualFold(strings.TrimSpace(value), "false")
+}
+
+// ActiveIn returns the pause in a service's tags, and whether there is one that has not ended.
+func ActiveIn(tags map[string]string, now time.Time) (p Pause, active bool) {
+	value, tagged := tags[Key]
+	p, ok := Parse(value)
+	return p, tagged && ok && (p.Until.IsZero() || now.Before(p.Until))
+}
+
+// Details returns its end and its reason, if it has those, as words that follow a verb.
+func (p Pause) Details() string {
+	var text string
+	if !p.Until.IsZero() {
+		text = " until " + p.Until.Format(time.RFC3339)
+	}
+	if p.Reason != "" {
+		text += fmt.Sprintf(" (%q)", p.Reason)
+	}
+	return text
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/pausetag"
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 )
 
 func TestAReasonComesBackAsItWasGiven(t *testing.T) {
