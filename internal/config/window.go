@@ -80,19 +80,30 @@ func weekday(name string) int {
 	})
 }
 
-// Next returns t if that is within the window, and else when it next opens.
+// Next returns t if that is within the window, and else when it next opens. It goes by what the
+// zone's clocks show, so a time that they skip never comes, and one that they repeat comes twice.
 func (w Window) Next(t time.Time) time.Time {
-	year, month, today := t.In(w.zone).Date()
-	for day := today - 1; ; day++ {
-		at := func(minute int) time.Time { return time.Date(year, month, day, 0, minute, 0, 0, w.zone) }
-		start, end := at(w.start), at(w.end)
-		switch {
-		// A change of the clocks can skip midnight, or the whole window.
-		case !w.days[at(minutesPerDay/2).Weekday()] || !t.Before(end) || !start.Before(end):
-		case t.Before(start):
-			return start
-		default:
-			return t
+	local := t.In(w.zone)
+	wait := w.untilOpen(local)
+	if wait == 0 {
+		return t
+	}
+	if _, change := local.ZoneBounds(); change.After(t) && change.Sub(t) <= wait {
+		return w.Next(change)
+	}
+	return local.Add(wait)
+}
+
+// untilOpen returns how long it is until the window opens, if the clocks do not change first.
+func (w Window) untilOpen(local time.Time) time.Duration {
+	hour, minute, second := local.Clock()
+	sinceMidnight := time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(local.Nanosecond())
+	for day := -1; ; day++ {
+		until := func(minute int) time.Duration {
+			return time.Duration(day*minutesPerDay+minute)*time.Minute - sinceMidnight
+		}
+		if w.days[(int(local.Weekday())+day+7)%7] && until(w.end) > 0 {
+			return max(until(w.start), 0)
 		}
 	}
 }
