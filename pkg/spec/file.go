@@ -2,7 +2,6 @@ package spec
 
 import (
 	"bytes"
-	"slices"
 
 	"gopkg.in/yaml.v3"
 
@@ -68,7 +67,7 @@ func parseFile(f File) *parsedFile {
 	if found >= maxFileProblems {
 		d := parsed.documents[len(parsed.documents)-1]
 		parsed.problems = append(parsed.problems, newProblem(d.position(d.at), "", "the file has 50,000 problems up to here, so the rest is not read; fix them, or split it"))
-	} else if d := salvage(f, parsed.problems, len(parsed.documents)); d != nil {
+	} else if d := readBeforeError(f, parsed.problems, len(parsed.documents)); d != nil {
 		parsed.documents = append(parsed.documents, d)
 	}
 	if len(parsed.problems) > 0 {
@@ -77,25 +76,4 @@ func parseFile(f File) *parsedFile {
 		}
 	}
 	return parsed
-}
-
-// salvage returns the start of the document that a syntax error cut short, if
-// that much is YAML. It often says which service is broken.
-func salvage(f File, problems []Problem, index int) (d *document) {
-	const attempts, largest = 8, 256 << 10
-	if len(problems) == 0 || len(f.Data) > largest {
-		return nil
-	}
-	lines := slices.Collect(bytes.Lines(f.Data))
-	for attempt := 0; attempt < attempts && len(problems) > 0 && len(lines) > 0 && d == nil; attempt++ {
-		lines = lines[:min(problems[len(problems)-1].Position.Line, len(lines))-1]
-		seen := 0
-		problems = File{Data: bytes.Join(lines, nil)}.each(func(y *yaml.Node) {
-			if seen++; seen == index+1 {
-				d = decodeDocument(f.Name, y)
-				d.problems = nil // what it lacks may be in the rest
-			}
-		})
-	}
-	return d
 }

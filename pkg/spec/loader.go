@@ -47,14 +47,14 @@ func (l *Loader) Load(files []File) *Set {
 	lib := newLibrary(l.files)
 
 	set := &Set{}
-	var claims []claim
+	var found []candidate
 	for _, f := range l.files {
-		claims = append(claims, f.resolve(lib, set)...)
+		found = append(found, f.resolve(lib, set)...)
 	}
 	for _, faults := range lib.faults {
 		set.Problems = append(set.Problems, faults...)
 	}
-	all := set.award(claims)
+	all := set.onePerKey(found)
 	set.checkTasks(all)
 	if len(all) == 0 && !slices.ContainsFunc(set.Problems, Problem.IsError) {
 		set.Problems = append(set.Problems, noService(files))
@@ -99,122 +99,75 @@ func noService(files []File) Problem {
 	return newProblem(Position{files[0].Name, 1, 1}, "", "there is no Service in this file or any other; add a document with kind: Service, or check the source's path")
 }
 
-// A claim is a document's claim to an identity. A weak one rests on a guess or
-// on memory, and yields to any other.
-type claim struct {
+// A candidate is a service as one file has it. Other files may have the same key.
+type candidate struct {
 	*Service
-	weak bool
+	// uncertain says that its key is a guess, or from an earlier load.
+	uncertain bool
 }
 
-// resolve returns the claims of f's services, and adds its problems to set.
-func (f *parsedFile) resolve(lib *library, set *Set) []claim {
+// resolve returns f's services, and adds its problems to set.
+func (f *parsedFile) resolve(lib *library, set *Set) []candidate {
 	set.Problems = append(set.Problems, f.problems...)
-	var claims []claim
-	doubts := doubts{any: f.problems}
+	var found []candidate
+	errorsByName := map[string][]Problem{"": f.problems}
 	for _, d := range f.documents {
 		set.Problems = append(set.Problems, d.problems...)
+		name, problems := "", d.problems
 		switch d.kind {
+		case kindTemplate:
+			continue
 		case kindService, kindTask:
 			if r := d.resolved; r == nil || r.unlinked || !lib.current(r.templates) {
 				d.resolved = resolve(d, lib)
 			}
 			s := d.resolved.service
-			set.Problems = append(set.Problems, s.Problems...)
-			doubts.add(d.resolved.name, s.Problems)
+			name, problems = d.resolved.name, s.Problems
+			set.Problems = append(set.Problems, problems...)
 			if s.Key != (Key{}) {
-				claims = append(claims, claim{s, d.resolved.guessed})
+				found = append(found, candidate{s, d.resolved.guessed})
 			}
-		case kindTemplate:
-		default:
-			doubts.add("", d.problems)
+		}
+		if errorsByName[name] == nil && slices.ContainsFunc(problems, Problem.IsError) {
+			errorsByName[name] = problems
 		}
 	}
-	claims = doubts.recall(claims, f.services)
-	f.services = make([]*Service, len(claims))
-	for i, c := range claims {
+	found = keepHidden(found, f.services, errorsByName)
+	f.services = make([]*Service, len(found))
+	for i, c := range found {
 		f.services[i] = c.Service
 	}
-	return claims
+	return found
 }
 
-// doubts are the errors that may hide a file's services: any of them, or those
-// of one name.
-type doubts struct {
-	any    []Problem
-	byName map[string][]Problem
-}
-
-func (d *doubts) add(name string, problems []Problem) {
-	switch {
-	case !slices.ContainsFunc(problems, Problem.IsError):
-	case name != "":
-		if d.byName == nil {
-			d.byName = map[string][]Problem{}
-		}
-		d.byName[name] = problems
-	case d.any == nil:
-		d.any = problems
-	}
-}
-
-// recall adds to a file's claims the services that it held before and that an
-// error may hide. They replace guesses, and keep their labels, so that a
-// selector still finds them.
-func (d *doubts) recall(claims []claim, before []*Service) []claim {
-	if d.any == nil && d.byName == nil {
-		return claims
-	}
-	held, recalled := map[Key]bool{}, map[string]bool{}
-	for _, c := range claims {
-		held[c.Key] = held[c.Key] || !c.weak
-	}
-	var remembered []claim
-	for _, s := range before {
-		problems := d.byName[s.Key.Name]
-		if problems == nil {
-			problems = d.any
-		}
-		if problems != nil && !held[s.Key] {
-			remembered = append(remembered, claim{s.invalidated(problems), true})
-			held[s.Key], recalled[s.Key.Name] = true, true
-		}
-	}
-	return append(slices.DeleteFunc(claims, func(c claim) bool { return c.weak && recalled[c.Key.Name] }), remembered...)
-}
-
-// invalidated returns a service with the identity of s and other problems.
-func (s *Service) invalidated(problems []Problem) *Service {
-	return &Service{Key: s.Key, Labels: s.Labels, Mode: s.Mode, Position: s.Position, Problems: problems}
-}
-
-// award returns one service for each key that is claimed, sorted.
-func (set *Set) award(claims []claim) (all []*Service) {
-	slices.SortStableFunc(claims, func(a, b claim) int { return a.Key.Compare(b.Key) })
-	for len(claims) > 0 {
+// onePerKey returns a service for each key, sorted. Two that certainly have one key are an error.
+func (set *Set) onePerKey(found []candidate) (all []*Service) {
+	slices.SortStableFunc(found, func(a, b candidate) int { return a.Key.Compare(b.Key) })
+	for len(found) > 0 {
 		count := 1
-		for count < len(claims) && claims[count].Key == claims[0].Key {
+		for count < len(found) && found[count].Key == found[0].Key {
 			count++
 		}
-		winner := claims[0].Service
-		rivals := slices.DeleteFunc(claims[:count], func(c claim) bool { return c.weak })
-		if len(rivals) > 0 {
-			winner = rivals[0].Service
+		s := found[0].Service
+		certain := slices.DeleteFunc(found[:count], func(c candidate) bool { return c.uncertain })
+		if len(certain) > 0 {
+			s = certain[0].Service
 		}
-		if len(rivals) > 1 {
-			winner = winner.invalidated(duplicates(rivals))
-			set.Problems = append(set.Problems, winner.Problems...)
+		if len(certain) > 1 {
+			s = s.invalidated(duplicates(certain))
+			set.Problems = append(set.Problems, s.Problems...)
 		}
-		all, claims = append(all, winner), claims[count:]
+		all, found = append(all, s), found[count:]
 	}
 	return all
 }
 
-func duplicates(rivals []claim) []Problem {
+func duplicates(sameKey []candidate) []Problem {
 	var problems []Problem
-	for i, c := range rivals {
-		other := rivals[0]
+	for i, c := range sameKey {
+		other := sameKey[0]
 		if i == 0 {
-			other = rivals[1]
+			other = sameKey[1]
 		}
 		problems = append(append(problems, c.Problems...), newProblem(c.Position, "metadata.name",
 			fmt.Sprintf("the service %s is also defined at %s; delete one, or change its name, cluster or target", c.Key, other.Position)))

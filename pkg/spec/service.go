@@ -76,3 +76,8 @@ type source struct{ file, template string }
 
 // Invalid reports whether the service could not be resolved.
 func (s *Service) Invalid() bool { return slices.ContainsFunc(s.Problems, Problem.IsError) }
+
+// invalidated returns a service with the identity of s and other problems.
+func (s *Service) invalidated(problems []Problem) *Service {
+	return &Service{Key: s.Key, Labels: s.Labels, Mode: s.Mode, Position: s.Position, Problems: problems}
+}
