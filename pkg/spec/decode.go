@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func (d *decoder) value(t *tree.Type, y *yaml.Node) *tree.Node {
 	case t == extrasType && y.Kind == yaml.ScalarNode:
 		return d.jsonList(t, y)
 	case t.Document:
-		return d.document(t, y)
+		return d.anyJSON(t, y)
 	case t == varsType.Elem && y.Kind == yaml.MappingNode:
 		return d.lookup(y)
 	case t.Scalar():
@@ -264,40 +263,4 @@ func itemKey(list *tree.Type, item *tree.Node) string {
 		return key
 	}
 	return "*"
-}
-
-// jsonList reads a list from a string that holds it as JSON.
-func (d *decoder) jsonList(t *tree.Type, y *yaml.Node) *tree.Node {
-	text := []byte(strings.TrimLeft(y.Value, "\t"))
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
-		line := strings.Count(string(text[:max(syntax.Offset-1, 0)]), "\n") + 1
-		d.reject(y, "is text that is not JSON (see its line %d); fix it, or write the containers as a list", line)
-		return nil
-	}
-	documents, errs := yamldoc.Parse(text)
-	for _, e := range errs {
-		d.reject(y, "in line %d of its JSON, %s", e.Line, e.Message)
-	}
-	if len(documents) == 0 {
-		return nil
-	}
-	if documents[0].Kind != yaml.SequenceNode {
-		d.reject(y, "holds JSON that is not an array; put the containers in [ ]")
-		return nil
-	}
-	relocate(documents[0], y)
-	return d.list(t, documents[0])
-}
-
-// relocate moves y from its place in a string to the string's place in the
-// file. Only a literal block keeps its lines, and none keeps its indentation.
-func relocate(y, text *yaml.Node) {
-	if text.Style&yaml.LiteralStyle != 0 {
-		y.Line, y.Column = text.Line+y.Line, 1
-	} else {
-		y.Line, y.Column = text.Line, text.Column
-	}
-	for _, c := range y.Content {
-		relocate(c, text)
-	}
 }

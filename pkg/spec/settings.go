@@ -2,28 +2,13 @@ package spec
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/suggest"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
-
-// document reads a map or a list where the API takes JSON of any shape.
-func (d *decoder) document(t *tree.Type, y *yaml.Node) *tree.Node {
-	var value any
-	err := y.Decode(&value)
-	text, jsonErr := json.Marshal(value)
-	if err != nil || jsonErr != nil {
-		d.reject(y, "cannot be sent as JSON; put its keys in quotes")
-		return nil
-	}
-	return d.scalar(t, &yaml.Node{Value: string(text), Line: y.Line, Column: y.Column})
-}
 
 // newSettings returns a root that layers of spec.service can be merged into.
 func newSettings() *tree.Node {
@@ -47,10 +32,7 @@ func (r *resolver) defineSettings(s *Service, service *tree.Node, layers []*tree
 		r.warnf(last(layers, "serviceMode").Pos, "spec.serviceMode", "has no effect, since nothing is written in the mode observe; remove it")
 		s.ServiceMode = Observe
 	}
-	create := r.setting(layers, "create", "false")
-	if s.Create = create == "true"; strings.Contains(create, placeholder) {
-		r.errorf(last(layers, "create").Pos, "spec.create", "comes from SSM, and must be known without AWS; write the value out")
-	}
+	s.Create = r.setting(layers, "create", "false") == "true"
 	if launchType := service.Get("launchType"); launchType.Str() != "" && len(service.All("capacityProviderStrategy")) > 0 {
 		r.errorf(launchType.Pos, "service.launchType", "ECS takes a launch type or a capacityProviderStrategy, and not both; delete one, or list a template's in spec.remove")
 	}
