@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,13 +20,13 @@ code is 0 only if those images ran to completion.` + oneNameHelp,
 		Args:              oneName,
 		ValidArgsFunction: completeNames,
 	}
-	opts := oneshot.DeployOptions{Timeout: 30 * time.Minute}
+	var opts oneshot.DeployOptions
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Images, "image", nil, "give a container this image, as `CONTAINER=REF`; may be repeated")
 	flags.StringArrayVar(&opts.External, "set-external", nil, "also set a field that git does not own, as `PATH=VALUE`; may be repeated")
 	flags.BoolVar(&opts.WithSpec, "with-spec", false, "roll out the spec too, in the same revision; this needs the specs")
 	flags.BoolVar(&opts.NoWait, "no-wait", false, "stop once the update is sent, without following it")
-	flags.Var((*span)(&opts.Timeout), "timeout", "give up waiting after this long")
+	addTimeout(cmd, &opts.Timeout)
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
 		if len(opts.Images) == 0 {
 			return usageError(cmd, errors.New("deploy needs --image CONTAINER=REF"))

@@ -52,6 +52,17 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+const oneNameHelp = `
+
+NAME is [[target/]cluster/]name. With the cluster given, it needs no specs.`
+
+func oneName(cmd *cobra.Command, names []string) error {
+	if len(names) != 1 {
+		return usageError(cmd, fmt.Errorf("%s takes one service, as [[target/]cluster/]name", cmd.Name()))
+	}
+	return nil
+}
+
 // completeNames offers the services of a folder. It never touches the network,
 // so it has nothing to offer for git.
 func completeNames(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
@@ -87,6 +98,12 @@ func (c *choice) Set(value string) error {
 	}
 	c.value = value
 	return nil
+}
+
+// addTimeout adds --timeout, whose default is half an hour.
+func addTimeout(cmd *cobra.Command, timeout *time.Duration) {
+	*timeout = 30 * time.Minute
+	cmd.Flags().Var((*span)(timeout), "timeout", "give up waiting after this long")
 }
 
 // A span is a flag's value that must be a duration above zero.

@@ -10,10 +10,6 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
-const oneNameHelp = `
-
-NAME is [[target/]cluster/]name. With the cluster given, it needs no specs.`
-
 func newHistory() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history NAME",
@@ -31,11 +27,4 @@ its images and the paths that it changed. It writes nothing.` + oneNameHelp,
 		}
 		return newJob(cfg, names).History(cmd.Context(), output.value, *limit)
 	}, sourceFlags)
-}
-
-func oneName(cmd *cobra.Command, names []string) error {
-	if len(names) != 1 {
-		return usageError(cmd, fmt.Errorf("%s takes one service, as [[target/]cluster/]name", cmd.Name()))
-	}
-	return nil
 }

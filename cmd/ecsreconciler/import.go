@@ -56,7 +56,7 @@ func newImport() *cobra.Command {
 			job.External = append(job.External, path)
 		}
 		job.Names, job.Console = names, newJob(cfg, names).Console
-		locate(&job, cfg, cmd.Flag("config").Value.String())
+		chooseFolder(&job, cfg, cmd.Flag("config").Value.String())
 		if cmd.Flags().Changed("file") {
 			return importFile(cmd, job, cfg, file)
 		}
@@ -71,8 +71,8 @@ func newImport() *cobra.Command {
 	}, "api-share")
 }
 
-// locate settles where an import goes, and how the next commands will find it.
-func locate(job *importer.Job, cfg config.Config, configFile string) {
+// chooseFolder settles where an import goes, and how the next commands will find it.
+func chooseFolder(job *importer.Job, cfg config.Config, configFile string) {
 	usual := config.Default().Specs
 	if cfg.Git.URL == "" {
 		job.Specs = cfg.Specs

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
@@ -19,12 +17,12 @@ paused service and during a rollout. On a terminal it shows the difference and a
 		Args:              oneName,
 		ValidArgsFunction: completeNames,
 	}
-	opts := oneshot.RollbackOptions{Timeout: 30 * time.Minute}
+	var opts oneshot.RollbackOptions
 	flags := cmd.Flags()
 	flags.StringVar(&opts.To, "to", "", "go back to this `REVISION`: a number, family:number or an ARN")
 	flags.BoolVarP(&opts.Yes, "yes", "y", false, "do not show the difference and ask")
 	flags.BoolVar(&opts.NoWait, "no-wait", false, "stop once the update is sent, without following it")
-	flags.Var((*span)(&opts.Timeout), "timeout", "give up waiting after this long")
+	addTimeout(cmd, &opts.Timeout)
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
 		return newJob(cfg, names).Rollback(cmd.Context(), opts)
 	}, sourceFlags, "rollouts-timeout")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,11 +28,11 @@ CLUSTER/FAMILY with --like needs no specs.`,
 		},
 		ValidArgsFunction: completeNames,
 	}
-	opts := oneshot.RunTaskOptions{Timeout: 30 * time.Minute}
+	var opts oneshot.RunTaskOptions
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Images, "image", nil, "give a container this image, as `CONTAINER=REF`; may be repeated")
 	flags.StringVar(&opts.Like, "like", "", "use the network and capacity of this `service` (default: the one in imageFrom)")
-	flags.Var((*span)(&opts.Timeout), "timeout", "give up waiting after this long")
+	addTimeout(cmd, &opts.Timeout)
 	return withConfig(cmd, func(cfg config.Config, args []string) error {
 		opts.Command = args[1:]
 		return newJob(cfg, args[:1]).RunTask(cmd.Context(), opts)

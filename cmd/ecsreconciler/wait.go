@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
@@ -22,9 +20,9 @@ NAME is [[target/]cluster/]name. With the cluster and --image, it needs no specs
 		Args:              oneName,
 		ValidArgsFunction: completeNames,
 	}
-	opts := oneshot.WaitOptions{Timeout: 30 * time.Minute}
+	var opts oneshot.WaitOptions
 	cmd.Flags().StringArrayVar(&opts.Images, "image", nil, "wait for a container to run this image, as `CONTAINER=REF`; may be repeated")
-	cmd.Flags().Var((*span)(&opts.Timeout), "timeout", "give up waiting after this long")
+	addTimeout(cmd, &opts.Timeout)
 	return withConfig(cmd, func(cfg config.Config, names []string) error {
 		return newJob(cfg, names).Wait(cmd.Context(), opts)
 	}, sourceFlags, "rollouts-timeout")
