@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
-	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
-	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // DeployOptions adjust [Job.Deploy].
@@ -112,7 +110,7 @@ func (l locator) specIfGiven(key spec.Key) *spec.Service {
 		return found.Services[i]
 	case i >= 0:
 		err = fmt.Errorf("the spec is invalid: %s", errorsOf(found.Services[i].Problems)[0])
-	case l.Config.Git.URL == "" && l.Config.Specs == config.Default().Specs:
+	case !l.specsGiven():
 		return nil
 	case err == nil:
 		err = fmt.Errorf("%s has no spec for %s", found.Source.Name, report.Name(key))
@@ -121,19 +119,7 @@ func (l locator) specIfGiven(key spec.Key) *spec.Service {
 	return nil
 }
 
-func imagesIn(flags []string) ([]taskdef.Image, error) {
-	var images []taskdef.Image
-	for _, flag := range flags {
-		container, ref, _ := strings.Cut(flag, "=")
-		if container == "" || ref == "" {
-			return nil, fmt.Errorf("--image %q: write it as CONTAINER=REF, like app=example/app:1.2", flag)
-		}
-		images = append(images, taskdef.Image{Container: container, Ref: ref})
-	}
-	return images, nil
-}
-
-// valuesIn quotes no flag that lacks a path, since all of it may be a value.
+// valuesIn reads the values of --set-external. It quotes no flag that lacks a path, since all of it may be a value.
 func valuesIn(flags []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, flag := range flags {
@@ -147,22 +133,4 @@ func valuesIn(flags []string) (map[string]string, error) {
 		values[path] = value
 	}
 	return values, nil
-}
-
-// progressOf returns a function that prints a line of progress about a service.
-func (j Job) progressOf(key spec.Key) func(string) {
-	return func(text string) {
-		report.Event(j.Out, reconcile.Event{Time: time.Now(), Key: key, Text: text}, report.Options{Color: j.Out.Color})
-	}
-}
-
-// explainStop adds to an error that time ran out or the user interrupted, if that is what happened.
-func explainStop(ctx context.Context, err error, timeout time.Duration) error {
-	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("timed out after %s (see --timeout): %w", timeout, err)
-	case ctx.Err() != nil:
-		return fmt.Errorf("interrupted: %w", err)
-	}
-	return err
 }

@@ -3,10 +3,7 @@ package oneshot
 import (
 	"context"
 
-	"github.com/ecsreconciler/ecsreconciler/internal/logging"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
-	"github.com/ecsreconciler/ecsreconciler/internal/targets"
-	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
 // History prints up to limit of the named service's latest deployments.
@@ -26,11 +23,4 @@ func (j Job) History(ctx context.Context, format string, limit int) error {
 		return report.HistoryJSON(j.Out, h)
 	}
 	return report.History(j.Out, h, report.Options{Color: j.Out.Color})
-}
-
-// reconcilerFor returns one that can reach a service, and has no specs.
-func (j Job) reconcilerFor(s located) *reconcile.Reconciler {
-	opts := targets.ReconcilerOptions(j.Config, map[string]reconcile.ECS{s.key.Target: targets.FullClient(s.client, j.Config.APIShare)})
-	opts.Logger = logging.Plain(j.Err, j.logLevel())
-	return reconcile.New(opts)
 }

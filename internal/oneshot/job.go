@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap/zapcore"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
+	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
 // A Job is one run of a command.
@@ -65,6 +67,11 @@ func (j Job) noService(found catalog.Catalog) error {
 	return fmt.Errorf("no service in %s has the labels %s", found.Source.Name, j.Config.Selector)
 }
 
+// specsGiven reports whether the user has said where the specs are.
+func (j Job) specsGiven() bool {
+	return j.Config.Git.URL != "" || j.Config.Specs != config.Default().Specs
+}
+
 func errorsOf(problems []spec.Problem) []spec.Problem {
 	return slices.DeleteFunc(slices.Clone(problems), func(p spec.Problem) bool { return p.Warning })
 }
@@ -88,6 +95,13 @@ func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func
 	return r, nil
 }
 
+// reconcilerFor returns one that can reach a service, and has no specs.
+func (j Job) reconcilerFor(s located) *reconcile.Reconciler {
+	opts := targets.ReconcilerOptions(j.Config, map[string]reconcile.ECS{s.key.Target: targets.FullClient(s.client, j.Config.APIShare)})
+	opts.Logger = logging.Plain(j.Err, j.logLevel())
+	return reconcile.New(opts)
+}
+
 // logLevel leaves out the daemon's narration, since a command prints its own.
 func (j Job) logLevel() zapcore.Level {
 	if j.Config.LogLevel == zapcore.InfoLevel {
@@ -108,4 +122,17 @@ func (j Job) plan(ctx context.Context, r *reconcile.Reconciler, found catalog.Ca
 		err = errors.New("interrupted; nothing was changed")
 	}
 	return report.FleetOf(r, found.Source), err
+}
+
+// imagesIn reads the values of --image.
+func imagesIn(flags []string) ([]taskdef.Image, error) {
+	var images []taskdef.Image
+	for _, flag := range flags {
+		container, ref, _ := strings.Cut(flag, "=")
+		if container == "" || ref == "" {
+			return nil, fmt.Errorf("--image %q: write it as CONTAINER=REF, like app=example/app:1.2", flag)
+		}
+		images = append(images, taskdef.Image{Container: container, Ref: ref})
+	}
+	return images, nil
 }

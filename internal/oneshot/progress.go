@@ -1,6 +1,9 @@
 package oneshot
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -65,4 +68,22 @@ func (p *progress) onEvent(e reconcile.Event) {
 	p.shown[e.Key] = true
 	p.silence.Reset(progressInterval)
 	report.Event(p.out, e, report.Options{Color: p.out.Color})
+}
+
+// progressOf returns a function that prints a line of progress about a service.
+func (j Job) progressOf(key spec.Key) func(string) {
+	return func(text string) {
+		report.Event(j.Out, reconcile.Event{Time: time.Now(), Key: key, Text: text}, report.Options{Color: j.Out.Color})
+	}
+}
+
+// explainStop adds to an error that time ran out or the user interrupted, if that is what happened.
+func explainStop(ctx context.Context, err error, timeout time.Duration) error {
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("timed out after %s (see --timeout): %w", timeout, err)
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted: %w", err)
+	}
+	return err
 }

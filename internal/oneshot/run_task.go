@@ -11,7 +11,6 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awslogs"
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
-	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/runtask"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -79,9 +78,8 @@ func (l locator) findTask(hasLike bool) (spec.Key, *spec.Service, error) {
 	if err == nil {
 		found, err = all.Exactly([]string{strings.TrimLeft(key.String(), "/")})
 	}
-	specsGiven := l.Config.Git.URL != "" || l.Config.Specs != config.Default().Specs
 	switch {
-	case err != nil && !specsGiven && key.Cluster != "" && hasLike:
+	case err != nil && !l.specsGiven() && key.Cluster != "" && hasLike:
 		return key, nil, nil
 	case err != nil:
 		l.Err.Problems(errorsOf(found.Source.Problems))
