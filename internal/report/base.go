@@ -48,7 +48,7 @@ func (l keyList) names() []string {
 	return names
 }
 
-// summary ends the summary of a plan that has reported so many services and errors.
+// summary returns the end of a plan's summary. reported counts the plan's services and errors.
 func (b *Base) summary(reported int) string {
 	var line string
 	if reported == 0 && len(b.Removed) == 0 {

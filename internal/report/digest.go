@@ -19,7 +19,7 @@ type digest struct {
 	notable []*reconcile.Status
 	// common are the changes that several services have. Those in notable have only their own.
 	common []commonChanges
-	// changeCounts are of both kinds together.
+	// changeCounts has the number of each service's changes, the common ones included.
 	changeCounts map[*reconcile.Status]int
 	// errors and warnings are those that services share.
 	errors, warnings []sharedMessage

@@ -56,13 +56,7 @@ type deploymentJSON struct {
 
 // HistoryJSON writes a service's deployments for programs.
 func HistoryJSON(w io.Writer, h reconcile.History) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprint(out, "{\n  \"deployments\": ")
-	if err := writeArray(out, h.Deployments, newDeploymentJSON); err != nil {
-		return err
-	}
-	fmt.Fprint(out, "\n}\n")
-	return out.Flush()
+	return writeList(w, "deployments", h.Deployments, newDeploymentJSON)
 }
 
 func newDeploymentJSON(d reconcile.HistoryEntry) deploymentJSON {

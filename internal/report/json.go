@@ -87,9 +87,14 @@ func JSONWithoutValues(w io.Writer, f Fleet) error {
 // TasksJSON is [JSONWithoutValues] for only the Tasks.
 func TasksJSON(w io.Writer, f Fleet) error {
 	_, tasks := f.Split()
+	return writeList(w, "tasks", tasks, func(s reconcile.Status) serviceJSON { return newServiceJSON(s, noValues) })
+}
+
+// writeList writes an object whose one key holds an array.
+func writeList[T, J any](w io.Writer, key string, items []T, convert func(T) J) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprint(out, "{\n  \"tasks\": ")
-	err := writeArray(out, tasks, func(s reconcile.Status) serviceJSON { return newServiceJSON(s, noValues) })
+	fmt.Fprintf(out, "{\n  %q: ", key)
+	err := writeArray(out, items, convert)
 	fmt.Fprint(out, "\n}\n")
 	return errors.Join(err, out.Flush())
 }

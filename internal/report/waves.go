@@ -14,7 +14,7 @@ type Wave struct {
 	Tallies []Tally
 	// SoakUntil is when its last soak ends, and OpensAt when the window opens that it waits for.
 	SoakUntil, OpensAt time.Time
-	// HeldByWave counts the services that wait for an earlier wave. Stuck says that that needs a person.
+	// HeldByWave counts the services that wait for an earlier wave. Stuck says that one of those waves needs a person.
 	HeldByWave int
 	Stuck      bool
 }
