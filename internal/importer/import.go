@@ -47,7 +47,7 @@ type Job struct {
 	Console console.Console
 }
 
-// A subject is a definition to write a spec of.
+// A subject is a service, a scheduled family or a file that gets a spec.
 type subject struct {
 	key        spec.Key
 	definition taskdef.Definition

@@ -46,7 +46,7 @@ func exists(path string) bool {
 // place returns a path for each draft. A service that has a spec keeps its
 // file, wherever that has moved to, since a second one would make both invalid.
 func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
-	var paths, taken, stuck, fresh []string
+	var paths, overwritten, definedElsewhere, free []string
 	for _, d := range drafts {
 		path, defined := f.services[d.specKey()]
 		if !defined {
@@ -62,31 +62,31 @@ func (j Job) place(f *folder, drafts []*draft) ([]string, error) {
 		}
 		switch {
 		case defined && (f.specs[strings.ToLower(path)] > 1 || !within(j.Out, path)):
-			stuck = append(stuck, fmt.Sprintf("%s (%s)", j.label(d.key), path))
+			definedElsewhere = append(definedElsewhere, fmt.Sprintf("%s (%s)", j.label(d.key), path))
 		case !j.Force && exists(path):
-			taken = append(taken, path)
+			overwritten = append(overwritten, path)
 		default:
-			fresh = append(fresh, j.label(d.key))
+			free = append(free, j.label(d.key))
 		}
 		paths = append(paths, path)
 	}
-	return paths, overwriteError(taken, stuck, fresh)
+	return paths, overwriteError(overwritten, definedElsewhere, free)
 }
 
-func overwriteError(taken, stuck, fresh []string) error {
+func overwriteError(overwritten, definedElsewhere, free []string) error {
 	var lines []string
-	if len(taken) > 0 {
-		lines = append(lines, "this would overwrite "+joinFirstFew(taken)+"; use --force to allow that, or choose another --out")
+	if len(overwritten) > 0 {
+		lines = append(lines, "this would overwrite "+joinFirstFew(overwritten)+"; use --force to allow that, or choose another --out")
 	}
-	if len(stuck) > 0 {
-		lines = append(lines, "there is already a spec for "+joinFirstFew(stuck)+
+	if len(definedElsewhere) > 0 {
+		lines = append(lines, "there is already a spec for "+joinFirstFew(definedElsewhere)+
 			"; --force replaces only a file under --out that holds nothing else, so delete that spec first")
 	}
 	if len(lines) == 0 {
 		return nil
 	}
-	if len(fresh) > 0 {
-		lines = append(lines, "to import only the others, name them: "+strings.Join(fresh, " "))
+	if len(free) > 0 {
+		lines = append(lines, "to import only the others, name them: "+strings.Join(free, " "))
 	}
 	return errors.New("nothing was written: " + strings.Join(lines, "\n"))
 }

@@ -109,7 +109,7 @@ func (r *reader) readBatch(ctx context.Context, names []string) error {
 			// A policy that denies one service fails its whole batch.
 			_ = r.readBatch(ctx, []string{name})
 		default:
-			r.record(func(h *readResult) { h.failed.add(err.Error(), r.label(r.key(name))) })
+			r.record(func(found *readResult) { found.failed.add(err.Error(), r.label(r.key(name))) })
 		}
 	}
 	return ctx.Err()
@@ -125,19 +125,19 @@ func (r *reader) read(ctx context.Context, name string, s *reconcile.Service) {
 	case gone && len(r.Names) > 0:
 		r.record(func(*readResult) { r.absent = append(r.absent, name) })
 	case gone:
-		r.record(func(h *readResult) { h.unmanaged.add("deleted, so there is no spec", label) })
+		r.record(func(found *readResult) { found.unmanaged.add("deleted, so there is no spec", label) })
 	case len(s.Deployments) == 0:
-		r.record(func(h *readResult) { h.unmanaged.add("nothing is deployed yet, so there is no spec", label) })
+		r.record(func(found *readResult) { found.unmanaged.add("nothing is deployed yet, so there is no spec", label) })
 	default:
 		revision, err := r.ecs.Revision(ctx, s.Deployments[0].Revision)
-		r.record(func(h *readResult) {
+		r.record(func(found *readResult) {
 			if err != nil {
-				h.failed.add(err.Error(), label)
+				found.failed.add(err.Error(), label)
 				return
 			}
-			h.subjects = append(h.subjects, subject{key: r.key(name), definition: revision.Definition, tags: revision.Tags, service: s})
+			found.subjects = append(found.subjects, subject{key: r.key(name), definition: revision.Definition, tags: revision.Tags, service: s})
 			if s.Controller != "ECS" {
-				h.unmanaged.add("deployed by the "+s.Controller+" controller, so drift will be reported and never repaired", label)
+				found.unmanaged.add("deployed by the "+s.Controller+" controller, so drift will be reported and never repaired", label)
 			}
 		})
 	}

@@ -55,7 +55,7 @@ func (f *folder) reuse(d *draft, groups []group) {
 		if t := chosen[g]; t != nil {
 			d.templates = append(d.templates, t.name)
 			for _, f := range t.fields {
-				d.inherited[f.key()] = d.says(f.key(), d.expand(f.value, d.vars))
+				d.inherited[f.key()] = d.hasValue(f.key(), d.expand(f.value, d.vars))
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (t *template) isFor(g group) bool {
 	}
 }
 
-// fit returns how much of d a template says, less what d would override, or 0 if
+// fit counts the fields of d that a template has, less those that d would override. It is 0 if
 // d cannot use it. Only a template that d's cluster already uses may have values
 // to override, or external fields to add: another's may be all about that other.
 func (d *draft) fit(t *template, usedInCluster bool) int {
@@ -86,7 +86,7 @@ func (d *draft) fit(t *template, usedInCluster bool) int {
 		value := d.expand(f.value, vars)
 		own, has := d.byKey[f.key()]
 		switch {
-		case d.says(f.key(), value):
+		case d.hasValue(f.key(), value):
 			score++
 		case usedInCluster && f.path[0] == "externalFields":
 		case usedInCluster && has && own.overridable() && f.overridable() && spec.Escape(value.Value) == value.Value:
@@ -98,7 +98,7 @@ func (d *draft) fit(t *template, usedInCluster bool) int {
 	return score
 }
 
-func (d *draft) says(key string, value *yaml.Node) bool {
+func (d *draft) hasValue(key string, value *yaml.Node) bool {
 	own, has := d.byKey[key]
 	return has && fingerprint(own.value) == fingerprint(value)
 }

@@ -7,7 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// A template is a Template, taken apart.
+// A template is a Template document, as a list of its fields.
 type template struct {
 	name   string
 	fields []field
@@ -58,8 +58,8 @@ func (d *draft) hasSecretNamedLikeVariable() bool {
 
 func isWorthTemplate(values, services int) bool { return values > 2 || values == 2 && services > 3 }
 
-// extract returns a template with the fields that every member has still to
-// say, and that most of them say alike. The others override it.
+// extract returns a template with the fields that every member has and does not yet
+// inherit, and for which most of them have one value. The others override it.
 func extract(g group, members []*draft, variables *clusterVariables) *template {
 	var fields []field
 	var agreeing [][]*draft
@@ -88,7 +88,7 @@ func extract(g group, members []*draft, variables *clusterVariables) *template {
 	return &template{fields: fields}
 }
 
-// needs reports whether d has still to say a field that other has. One log
+// needs reports whether d has one of other's fields, and does not yet inherit it. One log
 // driver's options mean nothing to another.
 func (d *draft) needs(f field, other *draft) bool {
 	_, has := d.byKey[f.key()]

@@ -3,7 +3,6 @@ package importer
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,107 +12,7 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
-
-var (
-	// pairs are the API's lists that a spec spells as maps, with the fields
-	// that hold an entry's name and value.
-	pairs = map[string][2]string{
-		"environment": {"name", "value"}, "properties": {"name", "value"}, "systemControls": {"namespace", "value"},
-		"secrets": {"name", "valueFrom"}, "secretOptions": {"name", "valueFrom"},
-	}
-	// userMaps have keys that are not the API's.
-	userMaps = []string{"dockerLabels", "driverOpts", "labels", "options", "tags"}
-
-	// fieldOrder is what a thing is, then its size, what it runs and what it is
-	// tied to. Other fields go at the *, in alphabetical order.
-	fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers service externalFields
-		family name image imageFrom imageOwner essential type enabled logDriver containerName hostname fileSystemId
-		sourceVolume sourceContainer hostPath containerPath containerPort containerPortRange hostPort protocol softLimit
-		cpu memory memoryReservation networkMode requiresCompatibilities runtimePlatform executionRoleArn taskRoleArn
-		entryPoint command workingDirectory user portMappings environment environmentFiles secrets
-		* volumes mountPoints volumesFrom dependsOn healthCheck logConfiguration tags`)
-)
-
-// fromRequest returns a definition or settings as a spec spells them.
-func fromRequest(d json.Marshaler) (*yaml.Node, error) {
-	data, err := d.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var request any
-	err = decoder.Decode(&request)
-	return fromJSON("", request), err
-}
-
-// fromJSON converts the value of a field. The items of a list have no field.
-func fromJSON(field string, value any) *yaml.Node {
-	switch value := value.(type) {
-	case string:
-		return text(spec.Escape(value))
-	case map[string]any:
-		if field == "hookDetails" { // one value, which templates must not take apart
-			data, _ := json.Marshal(value)
-			return text(spec.Escape(string(data)))
-		}
-		n := mapping()
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			n.Content = append(n.Content, text(key), fromJSON(key, value[key]))
-		}
-		if !slices.Contains(userMaps, field) {
-			sortFields(n)
-		}
-		return n
-	case []any:
-		n := sequence()
-		for _, item := range value {
-			n.Content = append(n.Content, fromJSON("", item))
-		}
-		if pair, ok := pairs[field]; ok {
-			return asMap(n, pair[0], pair[1])
-		}
-		return n
-	default:
-		return literal(fmt.Sprint(value))
-	}
-}
-
-// asMap leaves a list as it is if a name reads like a variable, since a key
-// cannot be escaped and would get a warning.
-func asMap(list *yaml.Node, nameField, valueField string) *yaml.Node {
-	n := mapping()
-	for _, item := range list.Content {
-		name := valueAt(item, nameField)
-		if spec.Escape(name) != name {
-			return list
-		}
-		n.Content = append(n.Content, text(name), text(valueAt(item, valueField)))
-	}
-	return n
-}
-
-func fromMap(values map[string]string) *yaml.Node {
-	n := mapping()
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		n.Content = append(n.Content, text(key), text(values[key]))
-	}
-	return n
-}
-
-func sortFields(n *yaml.Node) {
-	rank := func(field []*yaml.Node) int {
-		if i := slices.Index(fieldOrder, field[0].Value); i >= 0 {
-			return i
-		}
-		return slices.Index(fieldOrder, "*")
-	}
-	fields := slices.SortedStableFunc(slices.Chunk(n.Content, 2), func(a, b []*yaml.Node) int { return cmp.Compare(rank(a), rank(b)) })
-	n.Content = slices.Concat(fields...)
-}
 
 // ambiguous is what some version of YAML takes for more than text. Our loader
 // mostly would not, but editors and linters read these files too.
@@ -180,6 +79,34 @@ func put(n *yaml.Node, key string, value *yaml.Node) {
 		n.Content = append(n.Content, text(key), value)
 		sortFields(n)
 	}
+}
+
+func fromMap(values map[string]string) *yaml.Node {
+	n := mapping()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		n.Content = append(n.Content, text(key), text(values[key]))
+	}
+	return n
+}
+
+// fieldOrder is what a thing is, then its size, what it runs and what it is
+// tied to. Other fields go at the *, in alphabetical order.
+var fieldOrder = strings.Fields(`target cluster templates vars task container extraContainers service externalFields
+	family name image imageFrom imageOwner essential type enabled logDriver containerName hostname fileSystemId
+	sourceVolume sourceContainer hostPath containerPath containerPort containerPortRange hostPort protocol softLimit
+	cpu memory memoryReservation networkMode requiresCompatibilities runtimePlatform executionRoleArn taskRoleArn
+	entryPoint command workingDirectory user portMappings environment environmentFiles secrets
+	* volumes mountPoints volumesFrom dependsOn healthCheck logConfiguration tags`)
+
+func sortFields(n *yaml.Node) {
+	rank := func(field []*yaml.Node) int {
+		if i := slices.Index(fieldOrder, field[0].Value); i >= 0 {
+			return i
+		}
+		return slices.Index(fieldOrder, "*")
+	}
+	fields := slices.SortedStableFunc(slices.Chunk(n.Content, 2), func(a, b []*yaml.Node) int { return cmp.Compare(rank(a), rank(b)) })
+	n.Content = slices.Concat(fields...)
 }
 
 // fingerprint is the same for two nodes that differ only in style, comments and
