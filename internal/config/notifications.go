@@ -24,7 +24,7 @@ const (
 	GitHub  = "github"
 )
 
-// An EventType is a kind of news.
+// An EventType is what a notification is about.
 type EventType string
 
 // The types of event.
@@ -80,7 +80,7 @@ var notificationFields = map[string][]notificationField{
 	},
 }
 
-// overrideNotifications lets the variable replace all of the file's.
+// overrideNotifications lets the variable replace all of the file's notifications.
 func (l *loader) overrideNotifications() {
 	l.decode(notificationsEnv, []byte(l.getenv(notificationsEnv)), func(d *document, top *yaml.Node) { l.Notifications = d.notifications(top) })
 }

@@ -51,7 +51,7 @@ func (w Wave) NextWindow(t time.Time) time.Time {
 	return next
 }
 
-// overrideWaves lets the variable replace all of the file's.
+// overrideWaves lets the variable replace all of the file's waves.
 func (l *loader) overrideWaves() {
 	l.decode(wavesEnv, []byte(l.getenv(wavesEnv)), func(d *document, top *yaml.Node) { l.Waves = d.waves(top) })
 }

@@ -88,7 +88,7 @@ func (s *commitStatus) update(ctx context.Context) bool {
 	}
 	fleet := s.fleet()
 	commit := fleet.Source.Revision
-	state, description := s.judge(fleet)
+	state, description := s.stateOf(fleet)
 	justStarted := s.postedCommit == "" && fleet.Unchecked() > 0 // its commit may have succeeded long ago
 	if justStarted || commit == s.postedCommit && state == s.postedState {
 		return true
@@ -105,8 +105,8 @@ func (s *commitStatus) update(ctx context.Context) bool {
 	return true
 }
 
-// judge goes by the services that the daemon may write to. Drift that it never will fails nothing.
-func (s *commitStatus) judge(fleet report.Fleet) (state, description string) {
+// stateOf returns the commit's status. Only the services that the daemon may write to count.
+func (s *commitStatus) stateOf(fleet report.Fleet) (state, description string) {
 	if errs := fleet.SpecErrors(); errs > 0 {
 		return failure, "The specs have " + report.Count(errs, "error")
 	}

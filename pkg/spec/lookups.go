@@ -18,7 +18,7 @@ import (
 // A lookup is a variable whose value is in an SSM parameter. Loading never calls AWS: it
 // puts a placeholder where the value belongs, which is enough to check the rest.
 
-// placeholder is nothing that a working definition has in it.
+// placeholder cannot occur in a working definition.
 const placeholder = "\x00ssm\x00"
 
 // parameterName matches a name or an ARN, with or without a version or a label.

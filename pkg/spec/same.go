@@ -10,7 +10,7 @@ import (
 
 // SameAs reports whether two services ask for the same thing, wherever it is written: the
 // definition and settings, the parameters in them, what git does not own, the mode and the checks to ignore.
-// Labels do not count, and an invalid service is the same as none.
+// Labels do not count, and it is false if either is invalid.
 func (s *Service) SameAs(other *Service) bool {
 	samePath := func(a, b taskdef.Path) bool { return a.String() == b.String() }
 	return !s.Invalid() && !other.Invalid() && s.Key == other.Key && s.Mode == other.Mode && s.Task.sameAs(other.Task) &&

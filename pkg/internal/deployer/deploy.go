@@ -27,12 +27,12 @@ func (d *Deployer) Deploy(ctx context.Context, e Edit, noWait bool) (name string
 
 func (d *Deployer) deploy(ctx context.Context, e Edit, noWait bool) (string, error) {
 	for range maxRaces {
-		live, err := d.awaitTurn(ctx, e)
+		live, err := d.waitOutRollouts(ctx, e)
 		if err != nil {
 			return "", err
 		}
 		since := d.lastGood()
-		if d.isOnItsWay(e, live) {
+		if d.isAlreadyDeployed(e, live) {
 			d.report("%s already has those images, so nothing is written", live.Name())
 			d.warnOfUnsetTags(e, live)
 		} else if live, since, err = d.deployOn(ctx, live, e); errors.Is(err, errServiceChanged) {
@@ -67,9 +67,9 @@ func (d *Deployer) deployAdvice() string {
 	return "nothing was deployed"
 }
 
-// awaitTurn waits out any rollout or rollback that is not of the edit (S3), and returns the live revision.
+// waitOutRollouts waits out any rollout or rollback that is not of the edit (S3), and returns the live revision.
 // It refuses at once what it would refuse afterwards.
-func (d *Deployer) awaitTurn(ctx context.Context, e Edit) (live *revision.Revision, err error) {
+func (d *Deployer) waitOutRollouts(ctx context.Context, e Edit) (live *revision.Revision, err error) {
 	err = d.pollCurrent(ctx, func() (bool, error) {
 		if err := d.mayDeploy(); err != nil {
 			return false, err
@@ -83,13 +83,13 @@ func (d *Deployer) awaitTurn(ctx context.Context, e Edit) (live *revision.Revisi
 		if err := e.refuseWhatGitOwns(d.Spec); err != nil {
 			return false, err
 		}
-		return d.isOnItsWay(e, live) || d.isOurTurn(), nil
+		return d.isAlreadyDeployed(e, live) || d.hasNothingToWaitOut(), nil
 	})
 	return live, err
 }
 
-// isOurTurn reports whether there is nothing to wait out, and else says what there is.
-func (d *Deployer) isOurTurn() bool {
+// hasNothingToWaitOut is false during a rollout or a rollback that has not stalled, which it reports.
+func (d *Deployer) hasNothingToWaitOut() bool {
 	switch {
 	case d.service.Stalled(d.now(), d.RolloutTimeout):
 		return true
@@ -103,8 +103,8 @@ func (d *Deployer) isOurTurn() bool {
 	return false
 }
 
-// isOnItsWay reports whether the live revision has the edit, and has not failed.
-func (d *Deployer) isOnItsWay(e Edit, live *revision.Revision) bool {
+// isAlreadyDeployed reports whether the live revision has the edit, and has not failed.
+func (d *Deployer) isAlreadyDeployed(e Edit, live *revision.Revision) bool {
 	return e.isIn(live) && d.deployments[d.primaryIndex()].Outcome != history.Failed
 }
 

@@ -62,7 +62,7 @@ func (d *Deployer) readCurrent(ctx context.Context) error {
 	})
 }
 
-// readLive is how a command begins that does not wait its turn.
+// readLive returns the live revision by an up-to-date read, without waiting out a rollout.
 func (d *Deployer) readLive(ctx context.Context) (*revision.Revision, error) {
 	if err := d.readCurrent(ctx); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (d *Deployer) readWithRevisions(ctx context.Context) error {
 	return nil
 }
 
-// report tells of progress, unless that is no news.
+// report tells of progress, and repeats the same text only after repeatProgress.
 func (d *Deployer) report(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); text != d.progress || time.Since(d.progressAt) >= repeatProgress {
 		d.progress, d.progressAt = text, time.Now()

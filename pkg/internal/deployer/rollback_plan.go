@@ -70,7 +70,7 @@ func (d *Deployer) defaultTarget(ctx context.Context, live *revision.Revision) (
 	case d.service.RollingBack() && !d.service.PrimaryFailed():
 		return nil, fmt.Errorf("ECS is already rolling the service back to %s; to go further back, %s", live.Name(), d.chooseAdvice())
 	case live.IsRollback() && h[last].Outcome == history.InProgress:
-		return live, nil // someone else has had the same idea
+		return live, nil // another rollback is under way, so follow that one
 	case before >= 0 && h[before].Revision == h[last].Revision:
 		return nil, fmt.Errorf("the last deployment changed only the service's settings or restarted its tasks, which another revision would not undo; change the settings back, or %s", d.chooseAdvice())
 	case d.wasRolledBackByECS(last):

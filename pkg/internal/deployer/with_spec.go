@@ -94,7 +94,7 @@ func (d *Deployer) awaitPlan(ctx context.Context, plan func(context.Context) (Sp
 		if err := d.mayDeploy(); err != nil {
 			return false, err
 		}
-		if live, err = d.liveRevision(ctx); err != nil || !d.isOurTurn() {
+		if live, err = d.liveRevision(ctx); err != nil || !d.hasNothingToWaitOut() {
 			return false, err
 		}
 		if p, err = plan(ctx); err != nil {

@@ -136,7 +136,7 @@ func (d *Deployer) send(ctx context.Context, u history.Update) error {
 func withCleanupTime(ctx context.Context) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
-		_ = sleep(longer, cleanupTime) // either way, it is over
+		_ = sleep(longer, cleanupTime) // an error only says that longer has been cancelled already
 		cancel()
 	})
 	return longer, func() { stop(); cancel() }

@@ -16,7 +16,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
-// maxStaleness is for how long a description of a service may lack a deployment that another has shown.
+// maxStaleness is how long ECS may go on describing a service without a deployment that it has shown before.
 const maxStaleness = 5 * time.Minute
 
 // A followedImage is what ECS says about one imageFrom.

@@ -22,7 +22,7 @@ type Memory struct {
 	// withImages is the spec with the images of its services put in. It stays the
 	// same pointer while it is the same, so that comparisons can be kept.
 	withImages, withImagesOf *spec.Service
-	// lookupsChangedAt is when one of them was last seen to have a new value.
+	// lookupsChangedAt is when a lookup was last seen to have a new value.
 	lookups          *lookup.Resolved
 	lookupsChangedAt time.Time
 	schedules        scheduleReads
@@ -30,7 +30,7 @@ type Memory struct {
 	sawStaleRead     bool
 }
 
-// NewMemory returns that of a Task that has had no pass.
+// NewMemory returns the memory of a Task that has had no pass.
 func (t *Target) NewMemory(key spec.Key) *Memory {
 	return &Memory{revisions: revision.NewStore(t.revisions, key), writes: newWriteLog()}
 }

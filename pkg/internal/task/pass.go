@@ -14,7 +14,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-// maxSteps, and a few for each schedule, end a pass that a fault in the rules would keep going.
+// A pass ends after maxSteps, plus stepsPerSchedule for each schedule, in case a fault in the rules keeps it going.
 const maxSteps, stepsPerSchedule = 32, 4
 
 // Input is what one pass works from.
@@ -68,7 +68,7 @@ type pass struct {
 	startedAt time.Time
 	// used has the revisions that the pass went by, which memory keeps.
 	used map[string]bool
-	// triedSchedules says that those that have failed did so in this pass.
+	// triedSchedules says that this pass has called on the schedules, so one that failed waits for the next.
 	triedSchedules bool
 	result         Result
 }

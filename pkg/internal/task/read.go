@@ -26,7 +26,7 @@ func (p *pass) takeServices(batch *Batch) error {
 	return nil
 }
 
-// readAgain is for just before a write. A cached value from SSM may show drift, but never causes one.
+// readAgain refreshes the lookups, the services and the family just before a write, so that no cached value causes one.
 func (p *pass) readAgain(ctx context.Context) (err error) {
 	if len(p.job.Spec.Lookups) > 0 {
 		p.target.Parameters.ReadSince(ctx, p.job.Spec, p.startedAt)
@@ -43,7 +43,8 @@ func (p *pass) readAgain(ctx context.Context) (err error) {
 	return p.readFamily(ctx, true)
 }
 
-// readFamily reads the latest revision. In a quiet sweep that is the only call. beforeWrite has it trust memory less.
+// readFamily reads the latest revision. In a quiet sweep that is the only call. With beforeWrite it also looks for
+// revisions above that one, in the schedules and by number.
 func (p *pass) readFamily(ctx context.Context, beforeWrite bool) error {
 	store, family := p.memory.revisions, p.Spec.Task.Family
 	latest, err := store.ReadLatest(ctx, family, func(string) bool { return true })

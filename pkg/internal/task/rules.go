@@ -68,7 +68,7 @@ type facts struct {
 	schedules []scheduleRead
 	writes    writeLog
 	hold      *budget.Hold
-	// staleLookups is why they could not be read again for a write.
+	// staleLookups is why the lookups could not be read again for a write.
 	staleLookups      error
 	missingReferences string
 }
@@ -113,7 +113,7 @@ func firstOf(rules []rule, f facts) status.Verdict {
 	return notApplicable
 }
 
-// writesDue returns what is left to do, in order. It is S1: no change, no write.
+// writesDue returns what is left to do, in order. It is empty if nothing differs (S1).
 func (f facts) writesDue() []write {
 	var due []write
 	if len(f.changedPaths()) > 0 {

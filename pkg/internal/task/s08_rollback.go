@@ -23,8 +23,8 @@ import (
 // tagRolledBack has the numbers of the revisions that were rolled back, with spaces between them.
 const tagRolledBack = revision.TagPrefix + "rolled-back"
 
-// readRolledBack finds the revisions that were deregistered while they were the latest. That there is
-// none above the live one is taken from memory, unless fresh is set.
+// readRolledBack finds the revisions that were deregistered while they were the latest. Unless fresh
+// is set, it does not ask again for a number that ECS did not have last time.
 func (p *pass) readRolledBack(ctx context.Context, fresh bool) error {
 	if p.rolledBack = nil; p.live == nil || p.Retry || p.live.MatchesSpec && len(p.imageChanges) == 0 {
 		p.memory.rolledBack = nil

@@ -65,7 +65,7 @@ func (p *pass) act(ctx context.Context, w write) (err error) {
 	return err
 }
 
-// hideValues is S13.
+// hideValues takes the Task's private values out of an error (S13).
 func (p *pass) hideValues(err error) error {
 	return status.HideValues(err, p.Spec.Definition, p.next.Definition)
 }
