@@ -18,7 +18,8 @@ import (
 // A lookup is a variable whose value is in an SSM parameter. Loading never calls AWS: it
 // puts a placeholder where the value belongs, which is enough to check the rest.
 
-// placeholder cannot occur in a working definition.
+// placeholder cannot occur in a working definition. The variable's name follows it, so that two
+// list items that are named by two lookups are not taken for one.
 const placeholder = "\x00ssm\x00"
 
 // parameterName matches a name or an ARN, with or without a version or a label.
@@ -68,7 +69,7 @@ func (r *resolver) evaluateLookup(v *variable) (err error) {
 	case len(v.value) > maxParameterName || !parameterName.MatchString(v.value):
 		return fmt.Errorf("%.200q is not the name or ARN of an SSM parameter; use letters, digits and _.-/", v.value)
 	}
-	v.parameter, v.value, v.lookedUp = v.value, placeholder, true
+	v.parameter, v.value, v.lookedUp = v.value, placeholder+v.name, true
 	if r.lookUp == nil {
 		return nil
 	}

@@ -1,8 +1,15 @@
 package spec_test
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -65,6 +72,7 @@ func TestLookupErrors(t *testing.T) {
 		"vars: {a: {ssm: /$(vars.b)}, b: {ssm: /b}}" + user:          "a.yaml:5:10: spec.vars.a: the parameter's name comes from another",
 		"vars: {a: {ssm: /a}}\ntarget: $(vars.a)":                    "a.yaml:6:11: spec.target: …" + offline,
 		"vars: {a: {ssm: /a}}\ncontainer: {imageOwner: $(vars.a)}":   "a.yaml:6:27: containers.web.imageOwner: …" + offline,
+		"vars: {a: {ssm: /a}}\ncreate: $(vars.a)":                    "a.yaml:6:11: spec.create: …" + offline,
 		"vars: {a: {ssm: /a}}\nmode: $(vars.a)":                      "a.yaml:6:9: spec.mode: …" + offline,
 		"vars: {a: {ssm: /a}, b: $(vars.a)}\nlabels: {l: $(vars.b)}": "a.yaml:6:15: spec.labels.l: …" + offline,
 		"vars: {a: {ssm: /a}}\ncontainer: {name: $(vars.a)}":         "a.yaml:6:21: …" + offline,
@@ -97,4 +105,65 @@ func TestAServiceWithLookupsIsReusedUntilItChanges(t *testing.T) {
 	if loader.Load(files(service("web", "vars: {a: {ssm: /b}}", "container: {user: $(vars.a)}"))).Services[0] == first {
 		t.Error("another parameter did not")
 	}
+}
+
+// FuzzLookups holds that a spec with lookups means what it would with their values written out, and
+// that nothing is held against it offline that is right with those. The seeds look up each value of one spec.
+func FuzzLookups(f *testing.F) {
+	const whole = `task: {family: web, cpu: 256, memory: 512, networkMode: awsvpc, requiresCompatibilities: [FARGATE], executionRoleArn: role, volumes: [{name: data}]}
+container:
+  cpu: 128
+  memory: 256
+  memoryReservation: 128
+  essential: true
+  portMappings: [{containerPort: 80, hostPort: 80, protocol: tcp}, {containerPort: 81}]
+  secrets: [{name: A, valueFrom: /a}, {name: B, valueFrom: /b}]
+  environmentFiles: [{type: s3, value: arn:aws:s3:::b/a.env}, {type: s3, value: arn:aws:s3:::b/b.env}]
+  mountPoints: [{sourceVolume: data, containerPath: /data}]
+  dependsOn: [{containerName: side, condition: HEALTHY}]
+  logConfiguration: {logDriver: awslogs, options: {awslogs-group: g, awslogs-region: eu-west-1, awslogs-stream-prefix: p}}
+extraContainers: [{name: side, image: side:1, essential: false, healthCheck: {command: [CMD, ok], interval: 30}}]
+service: {enableExecuteCommand: true, networkConfiguration: {awsvpcConfiguration: {subnets: [subnet-a, subnet-b]}}}`
+	for _, at := range regexp.MustCompile(`(?m)[ \[]([\w/:.-]*\w)(?:[,}\]]|$)`).FindAllStringSubmatchIndex(whole, -1) {
+		f.Add("/a", whole[at[2]:at[3]], "other", whole[:at[2]]+"$(vars.a)"+whole[at[3]:])
+	}
+	for _, pair := range [][2]string{{"arn:aws:s3:::b/a.env", "arn:aws:s3:::b/b.env"}, {" A", " B"}, {"subnet-a", "subnet-b"}} {
+		f.Add("a:3", strings.TrimSpace(pair[0]), strings.TrimSpace(pair[1]), strings.NewReplacer(pair[0], " $(vars.a)", pair[1], " $(vars.b)").Replace(whole))
+	}
+	f.Add("arn:aws:ssm:eu-west-1:123456789012:parameter/$(service.name)", "$(vars.b)", "x", "container: {environment: {A: $(vars.both)}}")
+	f.Fuzz(func(t *testing.T, parameter, a, b, fields string) {
+		if !utf8.ValidString(a+" "+b) || strings.TrimSpace(a) == "" || strings.TrimSpace(b) == "" {
+			return
+		}
+		with := func(a, b string) *spec.Set {
+			return load(service("web", "vars: {a: "+a+", b: "+b+", both: $(vars.a)-$(vars.b)}", fields))
+		}
+		quote := func(value string) string { return strconv.QuoteToASCII(spec.Escape(value)) }
+		lookedUp, written := with("{ssm: "+strconv.QuoteToASCII(parameter)+"}", "{ssm: /b}"), with(quote(a), quote(b))
+		if wantWellFormed(t, lookedUp.Problems); len(lookedUp.Services) != 1 || len(written.Services) != 1 {
+			return
+		}
+		unresolved, literal := lookedUp.Services[0], written.Services[0]
+		if len(literal.Problems)+len(literal.CheckOffline()) == 0 {
+			for _, p := range slices.Concat(unresolved.Problems, unresolved.CheckOffline()) {
+				if !unresolved.Invalid() || strings.Contains(p.String(), `\x00`) { // else the name is bad, or the field takes no lookup
+					t.Errorf("offline it has a problem that its values do not: %s", p)
+				}
+			}
+		}
+		if len(unresolved.Lookups) == 0 {
+			return
+		}
+		if unresolved.Definition != (taskdef.Definition{}) || !unresolved.Settings.IsZero() {
+			t.Error("there is something to send before there are values")
+		}
+		resolved := unresolved.Resolve(func(v spec.Variable) (string, error) { return map[string]string{"a": a, "b": b}[v.Name], nil })
+		meaning := func(s *spec.Service) string {
+			data, _ := json.Marshal([]json.Marshaler{s.Definition, s.Settings})
+			return fmt.Sprint(s.Key, s.Invalid(), string(data))
+		}
+		if meaning(resolved) != meaning(literal) {
+			t.Errorf("looked up, it is %s with %v; written out, %s with %v", meaning(resolved), resolved.Problems, meaning(literal), literal.Problems)
+		}
+	})
 }

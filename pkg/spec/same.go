@@ -24,7 +24,7 @@ func (s *Service) writtenJSON() []byte {
 }
 
 // parametersInOrder names each use of a variable that is looked up, with its parameter.
-// The definition has the same placeholder for all of them.
+// A placeholder does not name its parameter.
 func (s *Service) parametersInOrder() []string {
 	var parameters []string
 	for _, u := range s.uses {
