@@ -1,12 +1,16 @@
 package importer_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/importer"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
@@ -23,6 +27,8 @@ func TestFormsOfAFile(t *testing.T) {
 		"comments":              commented,
 		"comments from Windows": "\ufeff" + strings.ReplaceAll(commented, "\n", "\r\n"),
 		"comments in UTF-16":    utf16,
+		"tabs around it":        "\t// indented\n\t" + plain + "\n\t\n",
+		"a comment after a key": strings.Replace(plain, `"family"`, "\"family\" // the name\n", 1),
 		"a resource":            resource,
 		"a resource by its ID":  `{"Task": ` + resource + `}`,
 		"one of two resources":  `{"Resources": {"A": ` + strings.Replace(resource, `"app"`, `"other"`, 1) + `, "B": ` + resource + `}}`,
@@ -134,4 +140,33 @@ func TestPlaceholdersAreNamed(t *testing.T) {
 	} {
 		wantText(t, warnings(field, value), "!placeholder")
 	}
+}
+
+// FuzzJSONWithComments holds that no comment, spacing or trailing comma changes what a file means.
+// Each byte of layout chooses what goes before one token.
+func FuzzJSONWithComments(f *testing.F) {
+	f.Add("http://x/*y*/", `it's "{{ ${a}`, []byte{4, 5, 0, 1, 2, 3})
+	f.Add("\u2028\x7f\U0001F600\\/", "é", []byte{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 6})
+	f.Fuzz(func(t *testing.T, value, comment string, layout []byte) {
+		if !utf8.ValidString(value) || !utf8.ValidString(comment) || strings.Contains(comment, "*/") {
+			return
+		}
+		quoted, _ := json.Marshal(value)
+		tokens := slices.Concat(
+			strings.Fields(`{ "family" : "app" , "containerDefinitions" : [ { "name" : "app" , "command" : [`),
+			[]string{string(quoted), "]", "}", "]", "}", ""})
+		gaps := []string{"", " ", "\t", "\r\n", "/*" + comment + "*/", "//" + strings.ReplaceAll(comment, "\n", "") + "\n"}
+		var text strings.Builder
+		for i, choice := range slices.Concat(layout, make([]byte, len(tokens)))[:len(tokens)] {
+			if int(choice) >= len(gaps) && (tokens[i] == "]" || tokens[i] == "}") {
+				text.WriteString(",")
+			}
+			text.WriteString(gaps[int(choice)%len(gaps)] + tokens[i])
+		}
+		d, problems := importer.ReadDefinition(spec.File{Name: "a.json", Data: []byte(text.String())}, "")
+		if c := d.Input().ContainerDefinitions; len(problems) > 0 || d.Family() != "app" || len(c) != 1 || !slices.Equal(c[0].Command, []string{value}) {
+			got, _ := json.Marshal(d)
+			t.Errorf("%q is read as %s, with %v", &text, got, problems)
+		}
+	})
 }

@@ -51,7 +51,7 @@ func standardize(f spec.File) (spec.File, []spec.Problem) {
 	}
 	standard, err := hujson.Standardize(slices.Concat(text, []byte("\n")))
 	if err == nil {
-		f.Data = escapeControls(standard)
+		f.Data = asYAML(standard)
 		return f, nil
 	}
 	code := codeOf(text)
@@ -126,11 +126,17 @@ func problemAt(file string, text []byte, offset int, message string) []spec.Prob
 	return []spec.Problem{{Position: spec.Position{File: file, Line: lineOf(text, offset), Column: column}, Message: message}}
 }
 
-var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+var (
+	notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+	// jsonString matches values too, so that no match can start inside one.
+	jsonString = regexp.MustCompile(`("(?:[^"\\]|\\.)*")(\s*)(:?)`)
+)
 
-// escapeControls rewrites the characters that JSON allows in a string and the
-// YAML parser does not. The AWS CLI prints them as they are.
-func escapeControls(data []byte) []byte {
+// asYAML rewrites what valid JSON may have and the YAML parser refuses, and keeps each value on its line:
+// tabs outside the brackets, a line break or a long comment between a key and its colon, and the
+// control characters that the AWS CLI prints as they are.
+func asYAML(data []byte) []byte {
+	data = jsonString.ReplaceAll(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), []byte("$1$3$2"))
 	return notInYAML.ReplaceAllFunc(data, func(match []byte) []byte {
 		r, _ := utf8.DecodeRune(match)
 		return fmt.Appendf(nil, `\u%04x`, r)
