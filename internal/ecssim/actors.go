@@ -47,6 +47,9 @@ func (s *Sim) CreateService(caller string, spec ServiceSpec) (Service, error) {
 		if err != nil {
 			return err
 		}
+		for _, message := range spec.Events {
+			svc.log(born, message)
+		}
 		if svc.latest.Outcome == InProgress {
 			svc.steps, svc.past = nil, nil
 			svc.complete(born)

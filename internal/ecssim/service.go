@@ -56,6 +56,7 @@ type ServiceSpec struct {
 	EBSVolumes          []string // volume names
 	Exec                bool     // ECS Exec is on
 	Tags                map[string]string
+	Events              []string // messages that its log begins with
 	// Settings, as CreateService spells them, go on top of what the other fields say.
 	Settings json.RawMessage
 

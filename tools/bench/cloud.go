@@ -51,7 +51,7 @@ func newCloud(opts ecssim.Options) *cloud {
 	return c
 }
 
-func (c *cloud) close() { c.server.Close() }
+func (c *cloud) stop() { c.server.Close() }
 
 func (c *cloud) count(r ecssim.Request) ecssim.Fault {
 	c.mu.Lock()

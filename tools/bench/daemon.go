@@ -9,14 +9,12 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 )
-
-// unhurried has a daemon sweep only on SIGHUP, and wait for no quota or rollout slot.
-var unhurried = []string{"--interval=1h", "--api-share=1000", "--rollouts-max-concurrent=10000"}
 
 // A daemon is `ecsreconciler run` on a fleet.
 type daemon struct {
@@ -27,8 +25,24 @@ type daemon struct {
 	exited  chan struct{}
 }
 
-func (b *bench) startDaemon(ctx context.Context, f *fleet, flags ...string) (*daemon, error) {
-	cmd := exec.CommandContext(ctx, b.binary, append(append([]string{"run", "--listen=127.0.0.1:0"}, f.sourceFlags()...), flags...)...)
+// startDaemon returns a daemon that has checked every service, and what that cost. It sweeps
+// only on SIGHUP, and waits for no quota.
+func (b *bench) startDaemon(ctx context.Context, f *fleet, flags ...string) (*daemon, usage, error) {
+	began := time.Now()
+	d, err := b.launchDaemon(ctx, f, append(flags, "--interval=1h", "--api-share=1000")...)
+	if err != nil {
+		return nil, usage{}, err
+	}
+	if err := d.settle(ctx, "the first sweep", func(t tally) bool { return t.described >= d.size }); err != nil {
+		return nil, usage{}, err
+	}
+	u, err := d.usedSince(began.Add(f.sourceWait()), 0)
+	return d, u, err
+}
+
+// launchDaemon returns a daemon that is listening. It waits for no rollout slot.
+func (b *bench) launchDaemon(ctx context.Context, f *fleet, flags ...string) (*daemon, error) {
+	cmd := exec.CommandContext(ctx, b.binary, slices.Concat([]string{"run", "--listen=127.0.0.1:0", "--rollouts-max-concurrent=10000"}, f.sourceFlags(), flags)...)
 	cmd.Env = f.environment()
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
@@ -39,6 +53,7 @@ func (b *bench) startDaemon(ctx context.Context, f *fleet, flags ...string) (*da
 		return nil, err
 	}
 	d := &daemon{fleet: f, pid: pid(cmd.Process.Pid), cmd: cmd, exited: make(chan struct{})}
+	b.started = append(b.started, d)
 	log := bufio.NewReader(stderr)
 	first, _ := log.ReadBytes('\n') // reported below, if it is cut short
 	go func() {
@@ -48,7 +63,6 @@ func (b *bench) startDaemon(ctx context.Context, f *fleet, flags ...string) (*da
 	}()
 	var listening struct{ Address string }
 	if json.Unmarshal(first, &listening) != nil || listening.Address == "" {
-		d.stop()
 		return nil, fmt.Errorf("the daemon did not start: %s", first)
 	}
 	d.address = listening.Address
@@ -64,14 +78,20 @@ func (d *daemon) wake() error { return d.cmd.Process.Signal(syscall.SIGHUP) }
 
 // await polls until done, and fails if the daemon ends.
 func (d *daemon) await(ctx context.Context, what string, every time.Duration, done func() (bool, error)) error {
-	return await(ctx, what, every, func() (bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Minute, errors.New("gave up waiting for "+what))
+	defer cancel()
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
 		select {
 		case <-d.exited:
-			return false, fmt.Errorf("the daemon ended before %s: %s", what, d.cmd.ProcessState)
-		default:
-			return done()
+			return fmt.Errorf("the daemon ended before %s: %s", what, d.cmd.ProcessState)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(every):
 		}
-	})
+	}
 }
 
 // settle waits until the tally has enough, and the daemon has then come to rest.
@@ -84,11 +104,6 @@ func (d *daemon) settle(ctx context.Context, what string, enough func(tally) boo
 		}
 		return calm == 3, nil
 	})
-}
-
-// awaitStart waits for the first check of every service.
-func (d *daemon) awaitStart(ctx context.Context) error {
-	return d.settle(ctx, "the first sweep", func(t tally) bool { return t.described >= d.size })
 }
 
 // sweep has the daemon read its source and check every service.
@@ -111,10 +126,14 @@ func (d *daemon) cost(work func() error) (usage, error) {
 	if err := work(); err != nil {
 		return usage{}, err
 	}
+	return d.usedSince(began, before)
+}
+
+func (d *daemon) usedSince(began time.Time, cpuBefore time.Duration) (usage, error) {
 	wall := time.Since(began)
-	after, err := d.cpu()
+	cpu, err := d.cpu()
 	peak, peakErr := d.peak()
-	return usage{Wall: wall, CPU: after - before, Peak: peak}, errors.Join(err, peakErr)
+	return usage{Wall: wall, CPU: cpu - cpuBefore, Peak: peak}, errors.Join(err, peakErr)
 }
 
 // get asks for gzip, as Prometheus does.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,15 @@ const (
 	templatesName = "templates.yaml"
 	registry      = "123456789012.dkr.ecr.us-east-1.amazonaws.com/"
 )
+
+// fullEventLog is the 100 events that ECS keeps, and sends with every description. A
+// service has that many after a few weeks.
+var fullEventLog = slices.Repeat([]string{
+	"has started 2 tasks: (task 0f6c5a1e9b7d4c3f8a2e6d1b5c9f7a30) (task 7b3e9d2c6a1f4e8b9c5d0a7f3e2b6c14).",
+	"has stopped 2 running tasks: (task 5d8a2f7c1e6b4a9d8c3f0e7b2a5d9c61) (task c2e7b4a9f1d64c0e8b5a3d7f9e1c6b28).",
+	"(deployment ecs-svc/4710293856102938475) deployment completed.",
+	"has reached a steady state.",
+}, 25)
 
 // templatesFile has what every service shares: two sidecars, and five of the
 // base container's 20 variables.
@@ -113,15 +123,19 @@ func (b *bench) newFleet(ctx context.Context, size int, git bool, opts ecssim.Op
 		return nil, err
 	}
 	f := &fleet{cloud: newCloud(opts), dir: dir, size: size, git: git}
-	err = errors.Join(writeFiles(dir, templatesFile(0)), f.runGit(ctx, "init", "--initial-branch=main"))
-	for i := 0; i < size && err == nil; i++ {
-		err = f.add(i)
-	}
-	if err = errors.Join(err, f.commit(ctx)); err != nil {
-		f.close()
+	b.started = append(b.started, f)
+	if err := errors.Join(writeFiles(dir, templatesFile(0)), f.runGit(ctx, "init", "--initial-branch=main"), f.each(f.add)); err != nil {
 		return nil, err
 	}
-	return f, nil
+	return f, f.commit(ctx)
+}
+
+// each does something for each service, and stops at the first error.
+func (f *fleet) each(do func(i int) error) (err error) {
+	for i := 0; i < f.size && err == nil; i++ {
+		err = do(i)
+	}
+	return err
 }
 
 // add creates a service in ECS, and its spec.
@@ -136,7 +150,7 @@ func (f *fleet) add(i int) error {
 	}
 	_, err = f.sim.CreateService("terraform", ecssim.ServiceSpec{
 		Cluster: cluster, Name: serviceName(i), Definition: definition, Breaker: true, Rollback: true, Age: 24 * time.Hour,
-		LoadBalancers: []ecssim.LoadBalancer{{ContainerName: "proxy", ContainerPort: 8443}},
+		LoadBalancers: []ecssim.LoadBalancer{{ContainerName: "proxy", ContainerPort: 8443}}, Events: fullEventLog,
 	})
 	return errors.Join(err, writeFiles(f.dir, serviceFile(i, 0)))
 }

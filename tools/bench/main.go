@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	usualScenarios = []string{"baseline", "plan", "daemon", "events", "waves", "tasks", "soak", "quota", "limits"}
+	usualScenarios = []string{"baseline", "plan", "daemon", "waves", "tasks", "soak", "quota", "limits"}
 	// Ageing 5,000 services takes as long as all the rest.
 	allScenarios = append(slices.Clip(usualScenarios), "aged")
 )
@@ -55,7 +55,7 @@ func parseFlags(args []string) (options, error) {
 	flags.Float64Var(&o.quotaShare, "quota-share", 0.5, "--api-share under ECS's quotas")
 	flags.BoolVar(&o.git, "git", false, "have the daemon read a local git repository, not a folder, as it always does in soak and quota")
 	flags.StringVar(&o.binary, "binary", "", "`program` to measure, instead of building one")
-	flags.StringVar(&o.write, "write", "", "`page` in which to replace the figures between the markers")
+	flags.StringVar(&o.write, "write", "", "`page` in which to replace the summary between the markers")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -91,11 +91,14 @@ type bench struct {
 	options
 	dir      string
 	progress io.Writer
+	// started are the simulators and daemons of the scenario that is running.
+	started []interface{ stop() }
 
-	rows   []row
-	soak   *soakResult
-	quota  *quotaResult
-	limits []limitResult
+	binarySize int64
+	rows       []row
+	soak       *soakResult
+	quota      *quotaResult
+	limits     []limitResult
 }
 
 // run fails if something cannot be measured, but not if a target is missed.
@@ -120,10 +123,9 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	if err := b.measure(ctx); err != nil {
 		return err
 	}
-	figures := machine + "\n\n" + b.tables()
-	fmt.Fprint(out, figures)
+	fmt.Fprint(out, machine+"\n\n"+b.tables())
 	if b.write != "" {
-		return replaceFigures(b.write, figures)
+		return replaceFigures(b.write, machine+"\n\n"+b.summary())
 	}
 	return nil
 }
@@ -140,55 +142,52 @@ func (b *bench) build(ctx context.Context) error {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the binary: %w\n%s", err, output)
 	}
-	return nil
+	info, err := os.Stat(b.binary)
+	if err == nil {
+		b.binarySize = info.Size()
+	}
+	return err
 }
 
 func (b *bench) measure(ctx context.Context) error {
-	for _, size := range b.sizes {
-		err := b.measureSize(ctx, size)
-		if b.wants("events") && err == nil {
-			err = b.measureEvents(ctx, size)
+	for _, s := range []struct {
+		names   []string // that share a fleet
+		sizes   []int
+		measure func(ctx context.Context, size int) error
+	}{
+		{[]string{"baseline", "plan", "daemon"}, b.sizes, b.measureScale},
+		{[]string{"waves", "aged"}, b.sizes, b.measureWaves},
+		{[]string{"tasks"}, []int{b.taskSize}, b.measureTasks},
+		{[]string{"soak"}, []int{b.soakSize}, b.measureSoak},
+		{[]string{"quota"}, []int{b.quotaSize}, b.measureQuota},
+	} {
+		names := slices.DeleteFunc(s.names, func(name string) bool { return !b.wants(name) })
+		if len(names) == 0 {
+			continue
 		}
-		if b.wants("waves") && err == nil {
-			err = b.measureWaves(ctx, size)
-		}
-		if b.wants("aged") && err == nil {
-			err = b.measureAged(ctx, size)
-		}
-		if err != nil {
-			return fmt.Errorf("%d services: %w", size, err)
-		}
-	}
-	for _, scenario := range []struct {
-		name    string
-		measure func(context.Context) error
-	}{{"tasks", b.measureTasks}, {"soak", b.measureSoak}, {"quota", b.measureQuota}, {"limits", b.measureLimits}} {
-		if b.wants(scenario.name) {
-			b.say(scenario.name)
-			if err := scenario.measure(ctx); err != nil {
-				return fmt.Errorf("%s: %w", scenario.name, err)
+		for _, size := range s.sizes {
+			what := fmt.Sprintf("%s, with %d services", strings.Join(names, ", "), size)
+			b.say(what)
+			err := s.measure(ctx, size)
+			if b.stopAll(); err != nil {
+				return fmt.Errorf("%s: %w", what, err)
 			}
 		}
 	}
-	return nil
+	if !b.wants("limits") {
+		return nil
+	}
+	b.say("limits")
+	return b.measureLimits(ctx)
+}
+
+func (b *bench) stopAll() {
+	for _, s := range slices.Backward(b.started) {
+		s.stop()
+	}
+	b.started = nil
 }
 
 func (b *bench) wants(scenario string) bool { return slices.Contains(b.scenarios, scenario) }
 
 func (b *bench) say(what string) { fmt.Fprintln(b.progress, time.Now().Format(time.TimeOnly), what) }
-
-// await polls until done, which may fail.
-func await(ctx context.Context, what string, every time.Duration, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Minute, errors.New("gave up waiting for "+what))
-	defer cancel()
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(every):
-		}
-	}
-}

@@ -49,22 +49,20 @@ type quotaResult struct {
 // measureQuota runs a daemon beside a CI client, under ECS's quotas. These make
 // its sweeps longer than its interval, so it measures latency too: that of a
 // commit to git, since a changed folder has a wait of its own.
-func (b *bench) measureQuota(ctx context.Context) error {
-	f, err := b.newFleet(ctx, b.quotaSize, true, ecssim.Options{Latency: latency, Quotas: true})
+func (b *bench) measureQuota(ctx context.Context, size int) error {
+	f, err := b.newFleet(ctx, size, true, ecssim.Options{Latency: latency, Quotas: true})
 	if err != nil {
 		return err
 	}
-	defer f.close()
 	r := &quotaResult{
 		startAllowed: buckets[describeDefinition].allows(f.size, b.quotaShare),
 		sweepAllowed: seconds(float64(batches(f.size)) / (buckets[describeServices].perSecond * b.quotaShare)),
 	}
 	began := time.Now()
-	d, err := b.startDaemon(ctx, f, "--interval="+shortInterval.String(), fmt.Sprint("--api-share=", b.quotaShare), "--rollouts-max-concurrent=10000")
+	d, err := b.launchDaemon(ctx, f, "--interval="+shortInterval.String(), fmt.Sprint("--api-share=", b.quotaShare))
 	if err != nil {
 		return err
 	}
-	defer d.stop()
 
 	group, ctx := errgroup.WithContext(ctx)
 	others, stopOthers := context.WithCancel(ctx)

@@ -11,23 +11,28 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 )
 
-// The rows that each size has.
 const (
-	rowBaseline = "baseline"
-	rowPlan     = "cold plan"
-	rowStart    = "daemon start"
-	rowQuiet    = "quiet sweep"
-	rowScrape   = "scrape"
-	rowDeploy   = "sweep after an image deploy"
-	rowCommit   = "one-file commit"
-	rowTemplate = "template change"
-	rowWaves    = "template change, in three waves"
-	rowBase     = "plan of one changed file"
-	rowAged     = "quiet sweep, aged"
-	rowEvents   = "quiet sweep, full event logs"
+	rowBaseline   = "baseline"
+	rowPlan       = "cold plan"
+	rowBase       = "plan of one changed file"
+	rowStart      = "daemon start"
+	rowQuiet      = "quiet sweep"
+	rowDeploy     = "sweep after an image deploy"
+	rowCommit     = "one-file commit"
+	rowTemplate   = "template change"
+	rowScrape     = "scrape"
+	rowWavesQuiet = "quiet sweep, with waves"
+	rowWaves      = "template change, with waves"
+	rowAgedQuiet  = "quiet sweep, with waves, aged"
+	rowAgedWaves  = "template change, with waves, aged"
+	rowTaskSweep  = "sweep, with Tasks"
+	rowTaskFollow = "every Task follows a deploy"
 )
 
-var rowOrder = []string{rowBaseline, rowPlan, rowStart, rowQuiet, rowEvents, rowAged, rowDeploy, rowCommit, rowTemplate, rowWaves, rowBase, rowScrape}
+var rowOrder = []string{
+	rowBaseline, rowPlan, rowBase, rowStart, rowQuiet, rowWavesQuiet, rowAgedQuiet, rowDeploy, rowCommit,
+	rowTemplate, rowWaves, rowAgedWaves, rowScrape, rowTaskSweep, rowTaskFollow,
+}
 
 const (
 	largestBaseline = 500
@@ -43,44 +48,52 @@ type row struct {
 	usage
 }
 
-// repeat measures a row. Each round leaves its calls in the fleet's tally.
-func (b *bench) repeat(f *fleet, name string, rounds int, round func() (usage, error)) error {
-	b.say(fmt.Sprintf("%d services: %s", f.size, name))
-	r := row{name: name, size: f.size, calls: map[string]float64{}}
-	for range rounds {
-		f.reset()
-		u, err := round()
+// A step is how to measure a row. Each round leaves its calls in the fleet's tally.
+type step struct {
+	name   string
+	rounds int
+	round  func(context.Context) (usage, error)
+}
+
+func (b *bench) measureSteps(ctx context.Context, f *fleet, steps ...step) error {
+	for _, s := range steps {
+		b.say("  " + s.name)
+		r, err := s.measure(ctx, f)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		b.rows = append(b.rows, r)
+	}
+	return nil
+}
+
+func (s step) measure(ctx context.Context, f *fleet) (row, error) {
+	r := row{name: s.name, size: f.size, calls: map[string]float64{}}
+	for range s.rounds {
+		f.reset()
+		u, err := s.round(ctx)
+		if err != nil {
+			return r, err
 		}
 		r.add(u)
 		for operation, count := range f.seen().calls {
 			r.calls[operation] += float64(count)
 		}
 	}
-	r.Wall, r.CPU = r.Wall/time.Duration(rounds), r.CPU/time.Duration(rounds)
+	r.Wall, r.CPU = r.Wall/time.Duration(s.rounds), r.CPU/time.Duration(s.rounds)
 	for operation := range r.calls {
-		r.calls[operation] /= float64(rounds)
+		r.calls[operation] /= float64(s.rounds)
 	}
-	b.rows = append(b.rows, r)
-	return nil
+	return r, nil
 }
 
-func (b *bench) measureSize(ctx context.Context, size int) error {
-	baseline := b.wants("baseline") && size <= largestBaseline
-	if !baseline && !b.wants("plan") && !b.wants("daemon") {
-		return nil
-	}
+func (b *bench) measureScale(ctx context.Context, size int) error {
 	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
-	if err != nil {
-		return err
-	}
-	defer f.close()
-	if baseline {
+	if b.wants("baseline") && size <= largestBaseline && err == nil {
 		err = b.measureBaseline(ctx, f)
 	}
 	if b.wants("plan") && err == nil {
-		err = b.repeat(f, rowPlan, b.rounds, func() (usage, error) { return b.plan(ctx, f, f.dir) })
+		err = b.measureSteps(ctx, f, step{rowPlan, b.rounds, func(ctx context.Context) (usage, error) { return b.plan(ctx, f, f.dir) }})
 	}
 	if b.wants("daemon") && err == nil {
 		err = b.measureDaemon(ctx, f)
@@ -91,13 +104,13 @@ func (b *bench) measureSize(ctx context.Context, size int) error {
 // measureBaseline does what tools that know one service at a time do.
 func (b *bench) measureBaseline(ctx context.Context, f *fleet) error {
 	dirs := make([]string, f.size)
-	for i := range dirs {
+	if err := f.each(func(i int) error {
 		dirs[i] = filepath.Join(f.dir+"-apart", serviceName(i))
-		if err := errors.Join(os.MkdirAll(dirs[i], 0o700), writeFiles(dirs[i], templatesFile(0), serviceFile(i, 0))); err != nil {
-			return err
-		}
+		return errors.Join(os.MkdirAll(dirs[i], 0o700), writeFiles(dirs[i], templatesFile(0), serviceFile(i, 0)))
+	}); err != nil {
+		return err
 	}
-	return b.repeat(f, rowBaseline, 1, func() (usage, error) { return b.plan(ctx, f, dirs...) })
+	return b.measureSteps(ctx, f, step{rowBaseline, 1, func(ctx context.Context) (usage, error) { return b.plan(ctx, f, dirs...) }})
 }
 
 // plan runs a process for each folder, ten at a time. Each must find no change.
@@ -115,39 +128,19 @@ func (b *bench) plan(ctx context.Context, f *fleet, dirs ...string) (usage, erro
 
 func (b *bench) measureDaemon(ctx context.Context, f *fleet) error {
 	var d *daemon
-	err := b.repeat(f, rowStart, 1, func() (u usage, err error) {
-		began := time.Now()
-		if d, err = b.startDaemon(ctx, f, unhurried...); err != nil {
-			return u, err
-		}
-		err = d.awaitStart(ctx)
-		cpu, cpuErr := d.cpu()
-		peak, peakErr := d.peak()
-		return usage{time.Since(began) - f.sourceWait(), cpu, peak}, errors.Join(err, cpuErr, peakErr)
-	})
-	if d != nil {
-		defer d.stop()
-	}
-	if err != nil {
+	if err := b.measureSteps(ctx, f, step{rowStart, 1, func(ctx context.Context) (u usage, err error) {
+		d, u, err = b.startDaemon(ctx, f)
+		return u, err
+	}}); err != nil {
 		return err
 	}
 	many := b.manyRounds(f.size)
-	for _, step := range []struct {
-		name   string
-		rounds int
-		round  func(context.Context) (usage, error)
-	}{
-		{rowQuiet, many, d.quietSweep},
-		{rowScrape, 3 * many, d.oneScrape},
-		{rowDeploy, b.rounds, d.imageDeploy},
-		{rowCommit, b.rounds, d.oneFileCommit},
-		{rowTemplate, 1, d.templateChange},
-	} {
-		if err := b.repeat(f, step.name, step.rounds, func() (usage, error) { return step.round(ctx) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.measureSteps(ctx, f,
+		step{rowQuiet, many, d.quietSweep},
+		step{rowScrape, 3 * many, d.oneScrape},
+		step{rowDeploy, b.rounds, d.imageDeploy},
+		step{rowCommit, b.rounds, d.oneFileCommit},
+		step{rowTemplate, 1, d.templateChange})
 }
 
 func (d *daemon) quietSweep(ctx context.Context) (usage, error) {

@@ -23,18 +23,13 @@ type soakResult struct {
 
 // measureSoak sweeps as fast as it can, so its ECS has no latency, and its source
 // is git, whose changes the daemon does not wait for.
-func (b *bench) measureSoak(ctx context.Context) error {
-	f, err := b.newFleet(ctx, b.soakSize, true, ecssim.Options{})
+func (b *bench) measureSoak(ctx context.Context, size int) error {
+	f, err := b.newFleet(ctx, size, true, ecssim.Options{})
 	if err != nil {
 		return err
 	}
-	defer f.close()
-	d, err := b.startDaemon(ctx, f, unhurried...)
+	d, _, err := b.startDaemon(ctx, f)
 	if err != nil {
-		return err
-	}
-	defer d.stop()
-	if err := d.awaitStart(ctx); err != nil {
 		return err
 	}
 

@@ -24,12 +24,46 @@ func table(title string, header []string, rows [][]string) []string {
 	if len(rows) == 0 {
 		return nil
 	}
+	return []string{title + "\n", markdown(header, rows)}
+}
+
+func markdown(header []string, rows [][]string) string {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 	text := line(header) + strings.Repeat("|---", len(header)) + "|\n"
 	for _, cells := range rows {
 		text += line(cells)
 	}
-	return []string{title + "\n", text}
+	return text
+}
+
+// summary is the table for the manual: CPU and peak memory at each size.
+func (b *bench) summary() string {
+	header := []string{"Scenario"}
+	for _, size := range b.sizes {
+		header = append(header, number(size)+" services")
+	}
+	var rows [][]string
+	for _, name := range rowOrder {
+		cells, calls := []string{name}, ""
+		for _, size := range b.sizes {
+			r, ok := b.find(name, size)
+			if cells = append(cells, r.cpuAndMemory()); ok {
+				calls = fmt.Sprintf("%.2f", total(r.calls)/float64(size))
+			}
+		}
+		if calls != "" {
+			rows = append(rows, append(cells, calls))
+		}
+	}
+	return markdown(append(header, "Calls a service"), rows)
+}
+
+// cpuAndMemory is empty if nothing was measured.
+func (u usage) cpuAndMemory() string {
+	if u.Peak == 0 {
+		return ""
+	}
+	return duration(u.CPU) + ", " + mebibytes(u.Peak)
 }
 
 func (b *bench) targetTable() []string {
@@ -42,7 +76,7 @@ func (b *bench) targetTable() []string {
 
 func (b *bench) costTable() []string {
 	var rows [][]string
-	for _, name := range slices.Concat(rowOrder, []string{rowTaskSweep, rowTaskFollow}) {
+	for _, name := range rowOrder {
 		for _, r := range b.named(name) {
 			var calls []string
 			for _, operation := range slices.Sorted(maps.Keys(r.calls)) {
@@ -70,15 +104,9 @@ func (b *bench) soakTable() []string {
 }
 
 func (b *bench) limitTable() []string {
-	cell := func(u usage) string {
-		if u.Peak == 0 {
-			return ""
-		}
-		return duration(u.CPU) + ", " + mebibytes(u.Peak)
-	}
 	var rows [][]string
 	for _, r := range b.limits {
-		rows = append(rows, []string{r.name, cell(r.quarter), cell(r.justUnder), cell(r.justOver)})
+		rows = append(rows, []string{r.name, r.quarter.cpuAndMemory(), r.justUnder.cpuAndMemory(), r.justOver.cpuAndMemory()})
 	}
 	return table("### Input at the limits\n\nCPU and peak memory of `validate`.", []string{"Limit", "A quarter of it", "Just under", "Just over"}, rows)
 }

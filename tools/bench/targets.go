@@ -2,14 +2,15 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
 
 const (
 	maxGrowth   = 12
-	maxResident = 256 << 20
+	maxAgeing   = 1.5
+	maxResident = 200 << 20
+	maxBinary   = 32 << 20
 	taskMemory  = 512 << 20
 	// flatness is how much memory may rise over the second half of the soak. In the
 	// first, each service's bounded record of its deployments is filling.
@@ -24,7 +25,7 @@ type verdict struct {
 }
 
 func (b *bench) verdicts() []verdict {
-	return slices.Concat(b.callVerdicts(), b.baseVerdicts(), b.cpuVerdicts(), b.growthVerdicts(), b.memoryVerdicts(), b.quotaVerdicts(), b.limitVerdicts())
+	return slices.Concat(b.callVerdicts(), b.cpuVerdicts(), b.growthVerdicts(), b.sizeVerdicts(), b.quotaVerdicts(), b.limitVerdicts())
 }
 
 func (b *bench) named(name string) []row {
@@ -40,24 +41,33 @@ func (b *bench) find(name string, size int) (row, bool) {
 }
 
 func (b *bench) callVerdicts() (verdicts []verdict) {
+	// sweepAnd allows the descriptions of every service, and so many of revisions.
+	sweepAnd := func(revisions func(size int) int) func(row) bool {
+		return func(r row) bool {
+			want := revisions(r.size)
+			return r.calls[describeDefinition] == float64(want) && total(r.calls) == float64(batches(r.size)+want)
+		}
+	}
+	onlySweep := sweepAnd(func(int) int { return 0 })
 	for _, t := range []struct {
 		row, target string
-		revisions   func(size int) int
+		allows      func(row) bool
 	}{
-		{rowQuiet, "Calls: a quiet sweep is `ceil(n/10)` and nothing else", func(int) int { return 0 }},
-		{rowPlan, "Calls: a cold plan adds one a revision", func(size int) int { return size }},
-		{rowDeploy, "Calls: an image deploy adds one", func(int) int { return 1 }},
+		{rowQuiet, "a quiet sweep is `ceil(n/10)` and nothing else", onlySweep},
+		{rowWavesQuiet, "so is one with waves", onlySweep},
+		{rowAgedQuiet, "so is an aged one", onlySweep},
+		{rowPlan, "a cold plan adds one a revision", sweepAnd(func(size int) int { return size })},
+		{rowDeploy, "an image deploy adds one", sweepAnd(func(int) int { return 1 })},
+		{rowBase, "`plan --base` for one changed file makes at most 5", func(r row) bool { return total(r.calls) > 0 && total(r.calls) <= 5 }},
 	} {
 		var totals []string
 		met := true
 		for _, r := range b.named(t.row) {
-			want := map[string]float64{describeServices: float64(batches(r.size)), describeDefinition: float64(t.revisions(r.size))}
-			maps.DeleteFunc(want, func(_ string, count float64) bool { return count == 0 })
-			met = met && maps.Equal(r.calls, want)
+			met = met && t.allows(r)
 			totals = append(totals, fmt.Sprintf("%s at %s", number(total(r.calls)), number(r.size)))
 		}
 		if totals != nil {
-			verdicts = append(verdicts, verdict{t.target, list(totals), met})
+			verdicts = append(verdicts, verdict{"Calls: " + t.target, list(totals), met})
 		}
 	}
 	return verdicts
@@ -75,13 +85,20 @@ func (b *bench) cpuVerdicts() (verdicts []verdict) {
 	for _, t := range []struct {
 		row   string
 		ratio time.Duration
-	}{{rowPlan, 20}, {rowQuiet, 200}, {rowEvents, 200}} {
+	}{{rowPlan, 25}, {rowQuiet, 200}} {
 		if r, found := b.find(t.row, baseline.size); ok && found {
 			verdicts = append(verdicts, verdict{
 				fmt.Sprintf("CPU: at most 1/%d of the baseline's at %d, for a %s", int(t.ratio), r.size, t.row),
 				fmt.Sprintf("1/%d", int(baseline.CPU/r.CPU)), r.CPU*t.ratio <= baseline.CPU,
 			})
 		}
+	}
+	for _, aged := range b.named(rowAgedQuiet) {
+		fresh, _ := b.find(rowWavesQuiet, aged.size)
+		ratio := float64(aged.CPU) / float64(fresh.CPU)
+		verdicts = append(verdicts, verdict{
+			fmt.Sprintf("CPU: an aged sweep is at most %g× a fresh one at %s", maxAgeing, number(aged.size)), fmt.Sprintf("%.1f×", ratio), ratio <= maxAgeing,
+		})
 	}
 	return verdicts
 }
@@ -105,7 +122,12 @@ func (b *bench) growthVerdicts() (verdicts []verdict) {
 	return verdicts
 }
 
-func (b *bench) memoryVerdicts() (verdicts []verdict) {
+func (b *bench) sizeVerdicts() (verdicts []verdict) {
+	if b.binarySize > 0 {
+		verdicts = append(verdicts, verdict{
+			fmt.Sprintf("Binary: at most %s, stripped", mebibytes(maxBinary)), fmt.Sprintf("%.1f MiB", float64(b.binarySize)/(1<<20)), b.binarySize <= maxBinary,
+		})
+	}
 	var worst row
 	for _, r := range b.rows {
 		if r.size == 5000 && r.Peak > worst.Peak {

@@ -10,12 +10,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-const (
-	rowTaskSweep  = "sweep with a Task for each service"
-	rowTaskFollow = "every Task follows a deploy"
-
-	getSchedule, updateSchedule = "GetSchedule", "UpdateSchedule"
-)
+const getSchedule, updateSchedule = "GetSchedule", "UpdateSchedule"
 
 func taskFile(i int) spec.File {
 	return spec.File{Name: serviceName(i) + "-job.yaml", Data: fmt.Appendf(nil, `apiVersion: ecsreconciler/v1
@@ -43,39 +38,33 @@ func (f *fleet) addTask(i int) error {
 	return errors.Join(err, writeFiles(f.dir, taskFile(i)))
 }
 
-func (b *bench) measureTasks(ctx context.Context) error {
-	f, err := b.newFleet(ctx, b.taskSize, b.git, ecssim.Options{Latency: latency})
+func (b *bench) measureTasks(ctx context.Context, size int) error {
+	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
 	if err != nil {
 		return err
 	}
-	defer f.close()
-	for i := 0; i < f.size && err == nil; i++ {
-		err = f.addTask(i)
-	}
-	if err := errors.Join(err, f.commit(ctx)); err != nil {
+	if err := errors.Join(f.each(f.addTask), f.commit(ctx)); err != nil {
 		return err
 	}
-	d, err := b.startDaemon(ctx, f, unhurried...)
+	d, _, err := b.startDaemon(ctx, f)
 	if err != nil {
 		return err
 	}
-	defer d.stop()
 	until := func(operation string) error {
-		return d.settle(ctx, "a "+operation+" for each Task", func(t tally) bool { return t.calls[operation] >= f.size && t.described >= f.size })
+		return d.settle(ctx, "a "+operation+" for each Task", func(t tally) bool { return t.calls[operation] >= size && t.described >= size })
 	}
 	// A signal also has the schedules read, which a timed sweep does every five minutes.
-	sweepUntil := func(operation string) (usage, error) {
-		return d.cost(func() error { return errors.Join(d.wake(), until(operation)) })
+	sweepUntil := func(operation string) func(context.Context) (usage, error) {
+		return func(context.Context) (usage, error) {
+			return d.cost(func() error { return errors.Join(d.wake(), until(operation)) })
+		}
 	}
 	if err := until(getSchedule); err != nil {
 		return err
 	}
 	time.Sleep(lastLook)
-	if err := b.repeat(f, rowTaskSweep, b.rounds, func() (usage, error) { return sweepUntil(getSchedule) }); err != nil {
+	if err := errors.Join(b.measureSteps(ctx, f, step{rowTaskSweep, b.rounds, sweepUntil(getSchedule)}), f.each(f.deployImage)); err != nil {
 		return err
 	}
-	for i := 0; i < f.size && err == nil; i++ {
-		err = f.deployImage(i)
-	}
-	return errors.Join(err, b.repeat(f, rowTaskFollow, 1, func() (usage, error) { return sweepUntil(updateSchedule) }))
+	return b.measureSteps(ctx, f, step{rowTaskFollow, 1, sweepUntil(updateSchedule)})
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 )
 
-const maxBaseCalls = 5
+// agedChanges is how many template changes, each after an image deploy to every service, age a daemon.
+const agedChanges = 4
 
 // threeWaves has about a third of the fleet in each, the last being the rest.
 const threeWaves = `rollouts:
@@ -23,29 +24,28 @@ const threeWaves = `rollouts:
 
 // measureWaves measures a change to every service, and then the plan of a change to one.
 func (b *bench) measureWaves(ctx context.Context, size int) error {
-	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
-	if err != nil {
-		return err
-	}
-	defer f.close()
 	settings := filepath.Join(b.dir, "waves.yaml")
-	if err := os.WriteFile(settings, []byte(threeWaves), 0o600); err != nil {
+	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
+	if err := errors.Join(err, os.WriteFile(settings, []byte(threeWaves), 0o600)); err != nil {
 		return err
 	}
-	d, err := b.startDaemon(ctx, f, append([]string{"--config", settings}, unhurried...)...)
+	d, _, err := b.startDaemon(ctx, f, "--config", settings)
+	if err == nil {
+		err = b.measureSteps(ctx, f, step{rowWavesQuiet, b.manyRounds(size), d.quietSweep}, step{rowWaves, 1, d.templateChange})
+	}
+	if b.wants("aged") && err == nil {
+		err = b.measureSteps(ctx, f, step{rowAgedWaves, agedChanges, d.deployAndChange}, step{rowAgedQuiet, b.manyRounds(size), d.quietSweep})
+	}
 	if err != nil {
 		return err
-	}
-	if err = d.awaitStart(ctx); err == nil {
-		err = b.repeat(f, rowWaves, 1, func() (usage, error) { return d.templateChange(ctx) })
 	}
 	d.stop()
 
 	base := f.dir + "-base"
-	if err := errors.Join(err, os.CopyFS(base, os.DirFS(f.dir)), f.edit(ctx, 0)); err != nil {
+	if err := errors.Join(os.CopyFS(base, os.DirFS(f.dir)), f.edit(ctx, 0)); err != nil {
 		return err
 	}
-	return b.repeat(f, rowBase, b.rounds, func() (usage, error) {
+	return b.measureSteps(ctx, f, step{rowBase, b.rounds, func(ctx context.Context) (usage, error) {
 		result, err := launch{Env: f.environment(), AtOnce: 1, Commands: [][]string{
 			{b.binary, "plan", "--config", settings, "--specs", f.dir, "--base", base},
 		}}.run(ctx)
@@ -53,18 +53,13 @@ func (b *bench) measureWaves(ctx context.Context, size int) error {
 			err = fmt.Errorf("the plan did not show a change: %q", result.Failure)
 		}
 		return result.usage, err
-	})
+	}})
 }
 
-func (b *bench) baseVerdicts() []verdict {
-	var totals []string
-	met := true
-	for _, r := range b.named(rowBase) {
-		met = met && total(r.calls) > 0 && total(r.calls) <= maxBaseCalls
-		totals = append(totals, fmt.Sprintf("%s at %s", number(total(r.calls)), number(r.size)))
+// deployAndChange has the daemon remember more of every service.
+func (d *daemon) deployAndChange(ctx context.Context) (usage, error) {
+	if err := d.each(d.deployImage); err != nil {
+		return usage{}, err
 	}
-	if totals == nil {
-		return nil
-	}
-	return []verdict{{fmt.Sprintf("Calls: `plan --base` for one changed file makes at most %d", maxBaseCalls), list(totals), met}}
+	return d.templateChange(ctx)
 }
