@@ -34,7 +34,7 @@ type Options struct {
 
 // A Client is one account and region of ECS. It is safe for concurrent use.
 type Client struct {
-	api        *ecs.Client
+	api        methods
 	calls      awscall.Service
 	accountID  string
 	buckets    buckets
@@ -64,7 +64,7 @@ func New(cfg aws.Config, opts Options) *Client {
 	})
 	clock := new(awscall.Clock)
 	return &Client{
-		api:       ecs.NewFromConfig(session.Config(), ecs.WithAPIOptions(clock.ReadReplies)),
+		api:       methodsOf(ecs.NewFromConfig(session.Config(), ecs.WithAPIOptions(clock.ReadReplies))),
 		clock:     clock,
 		calls:     awscall.Service{Session: session, Name: "ECS", Namespace: "ecs", IsTemporary: isTemporary},
 		accountID: opts.AccountID,
