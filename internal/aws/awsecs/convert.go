@@ -35,8 +35,7 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 		}
 	}
 	s.Deployments, s.Settings = deploymentsOf(in, s.Controller), settingsOf(in)
-	s.PlacementFailure = latestFailure(in.Events, " a task", placementFailure)
-	s.DeploymentFailure = latestFailure(in.Events, "deployment failed", deploymentFailure)
+	s.PlacementFailure, s.DeploymentFailure = placementFailure.latestIn(in.Events), deploymentFailure.latestIn(in.Events)
 	return s
 }
 

@@ -10,17 +10,26 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
-// A service's events are only text. In these patterns, the groups are the deployment and the reason.
+// A failurePattern picks out one kind of event. A service's events are only text.
+type failurePattern struct {
+	// hint is a part of every match, and is quicker to look for.
+	hint string
+	// The groups of message are the deployment and the reason.
+	message *regexp.Regexp
+}
+
 var (
-	placementFailure  = regexp.MustCompile(`^\(service [^)]*\) ()((?:was unable to place a task|failed to launch a task).*?)(?: For more information, see .*)?$`)
-	deploymentFailure = regexp.MustCompile(`^\(service [^)]*\) \(deployment ([^)]+)\) deployment failed: (.*)`)
+	placementFailure = failurePattern{" a task",
+		regexp.MustCompile(`^\(service [^)]*\) ()((?:was unable to place a task|failed to launch a task).*?)(?: For more information, see .*)?$`)}
+	deploymentFailure = failurePattern{"deployment failed",
+		regexp.MustCompile(`^\(service [^)]*\) \(deployment ([^)]+)\) deployment failed: (.*)`)}
 )
 
-// latestFailure returns the newest event that matches. Hint is a part of every match, and is quicker to look for.
-func latestFailure(events []types.ServiceEvent, hint string, pattern *regexp.Regexp) (latest reconcile.FailureEvent) {
+// latestIn returns the newest event that matches.
+func (p failurePattern) latestIn(events []types.ServiceEvent) (latest reconcile.FailureEvent) {
 	for _, e := range events {
-		if at := aws.ToTime(e.CreatedAt); at.After(latest.At) && strings.Contains(aws.ToString(e.Message), hint) {
-			if match := pattern.FindStringSubmatch(text(e.Message)); match != nil {
+		if at := aws.ToTime(e.CreatedAt); at.After(latest.At) && strings.Contains(aws.ToString(e.Message), p.hint) {
+			if match := p.message.FindStringSubmatch(text(e.Message)); match != nil {
 				latest = reconcile.FailureEvent{At: at, Deployment: match[1], Reason: match[2]}
 			}
 		}

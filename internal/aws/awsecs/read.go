@@ -14,7 +14,7 @@ import (
 // Services describes up to [reconcile.BatchSize] services of one cluster. Those
 // that do not exist are left out, as all are if the cluster does not.
 func (c *Client) Services(ctx context.Context, cluster string, names []string) (map[string]*reconcile.Service, error) {
-	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeServices", c.buckets.services), c.api.DescribeServices,
+	out, err := awscall.Do(ctx, c.calls, awscall.Idempotent("DescribeServices", c.buckets.services), c.api.DescribeServices.With(skipRoutineEvents),
 		&ecs.DescribeServicesInput{Cluster: &cluster, Services: names, Include: []types.ServiceField{types.ServiceFieldTags}})
 	if awscall.Code(err) == "ClusterNotFoundException" {
 		return nil, nil
