@@ -39,6 +39,8 @@ type Memory struct {
 	specSince time.Time
 	// lookups is the last spec with lookups that was given its values.
 	lookups *lookup.Resolved
+	// conflicts is nil unless the live revision has drift.
+	conflicts *knownConflicts
 
 	// The facts of the same names describe these.
 	abandoned          string

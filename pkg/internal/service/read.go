@@ -162,7 +162,7 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 	m.supply(f, need{revision: service.Primary().Revision})
 	f.settings = p.newSettingsFacts(f)
 	if live := f.liveIfRead(); live != nil {
-		f.conflicts = f.conflictsWithService(live)
+		f.conflicts = m.conflictsOf(f, live)
 	}
 	return f
 }

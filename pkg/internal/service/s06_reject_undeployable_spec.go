@@ -13,6 +13,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
 // undeployableSpec is S6: nothing is registered that ECS would refuse, or could not
@@ -29,22 +30,17 @@ func undeployableSpec(f facts) (status.Verdict, *need) {
 
 // conflictsWithService returns what a service needs that the live revision has and the spec
 // lacks. ECS would register the spec, and only then refuse to deploy it.
-func (f *serviceFacts) conflictsWithService(live *revision.Compared) []string {
-	if len(live.Drift) == 0 {
-		return nil
-	}
-	s := f.Spec
-	service, keepsNetwork := f.serviceAfterUpdate()
-	want, have := revision.Request(s, live.Revision).Input(), live.Definition.Input()
+func conflictsWithService(s *spec.Service, live *revision.Revision, service serviceNeeds) []string {
+	want, have := revision.Request(s, live).Input(), live.Definition.Input()
 	var conflicts []string
 	add := func(check string, found []string) {
 		if len(found) > 0 && !slices.Contains(s.IgnoredChecks, check) {
 			conflicts = append(conflicts, checks.Named(check, strings.Join(found, ", and ")))
 		}
 	}
-	add(checks.ServiceReference, unmetReferences(service.References, want, have))
-	if service.Controller == "ECS" { // another can change the settings along with the revision
-		add(checks.ServiceSettings, unmetSettings(service, keepsNetwork, want, have))
+	add(checks.ServiceReference, unmetReferences(service.references, want, have))
+	if service.controller == "ECS" { // another can change the settings along with the revision
+		add(checks.ServiceSettings, unmetSettings(service, want, have))
 	}
 	return conflicts
 }

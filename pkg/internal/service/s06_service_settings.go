@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -10,32 +11,62 @@ import (
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/checks"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
+	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
 
+// serviceNeeds are the settings that limit what a service can run, less those that our update replaces.
+type serviceNeeds struct {
+	controller                  string
+	references                  []ecsapi.Reference
+	exec, fargate, keepsNetwork bool
+}
+
+// knownConflicts is a result of [conflictsWithService], with its arguments. Working it out costs
+// more than all the rest of a decision, and a service can be held with the same drift for days.
+type knownConflicts struct {
+	spec    *spec.Service
+	liveARN string
+	needs   serviceNeeds
+	found   []string
+}
+
+func (m *Memory) conflictsOf(f *serviceFacts, live *revision.Compared) []string {
+	if len(live.Drift) == 0 {
+		m.conflicts = nil
+		return nil
+	}
+	s, keepsNetwork := f.serviceAfterUpdate()
+	needs := serviceNeeds{s.Controller, s.References, s.Exec, s.Fargate, keepsNetwork}
+	if k := m.conflicts; k == nil || k.spec != f.Spec || k.liveARN != live.ARN || !reflect.DeepEqual(k.needs, needs) {
+		m.conflicts = &knownConflicts{f.Spec, live.ARN, needs, conflictsWithService(f.Spec, live.Revision, needs)}
+	}
+	return m.conflicts.found
+}
+
 // unmetSettings returns what a service's settings need that the live revision has, and the request lacks.
-func unmetSettings(s *ecsapi.Service, keepsNetwork bool, want, have *ecs.RegisterTaskDefinitionInput) []string {
+func unmetSettings(s serviceNeeds, want, have *ecs.RegisterTaskDefinitionInput) []string {
 	var unmet []string
 	needs := func(who, what string, args ...any) { unmet = append(unmet, who+" needs "+fmt.Sprintf(what, args...)) }
 
-	if s.Exec && aws.ToString(have.TaskRoleArn) != "" && aws.ToString(want.TaskRoleArn) == "" {
+	if s.exec && aws.ToString(have.TaskRoleArn) != "" && aws.ToString(want.TaskRoleArn) == "" {
 		needs("ECS Exec, which is on for the service,", "task.taskRoleArn")
 	}
 	// A service has a network configuration if and only if its revision is in awsvpc.
 	switch was, is := have.NetworkMode == types.NetworkModeAwsvpc, want.NetworkMode == types.NetworkModeAwsvpc; {
 	case was && !is:
 		needs("the service's network configuration", "the network mode awsvpc")
-	case is && !was && keepsNetwork:
+	case is && !was && s.keepsNetwork:
 		needs("a service with no network configuration", "a network mode other than awsvpc")
-	case s.Fargate:
-		accepted := notOnFargate(have)
+	case s.fargate:
 		for _, path := range notOnFargate(want) {
-			if !slices.Contains(accepted, path) {
+			if !slices.Contains(notOnFargate(have), path) {
 				needs("Fargate, where the service runs,", "%s as it is now", path)
 			}
 		}
 	}
-	for _, ref := range s.References {
+	for _, ref := range s.references {
 		switch {
 		case !meets(want, ref) || !meets(have, ref):
 		case ref.Volume != "" && isConfiguredAtLaunch(have, ref.Volume) && !isConfiguredAtLaunch(want, ref.Volume):
