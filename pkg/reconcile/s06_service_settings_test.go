@@ -3,6 +3,7 @@ package reconcile_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -42,6 +43,16 @@ func TestS06ServiceSettingsRuleASpecOut(t *testing.T) {
 		{name: "entering awsvpc", tell: func(w *world) {
 			w.commit("web", "old", "task: {networkMode: awsvpc}")
 			w.shows(w.plan(), "web", reconcile.CodeIncompatibleWithService, "no network configuration")
+		}},
+		{name: "a running daemon sees that the service has been changed to suit", tell: func(w *world) {
+			w.must(second(w.sim.CreateService("terraform", service)))
+			edited(w, "", `"taskRoleArn": "role",`, "")
+			w.start()
+			w.wait(time.Minute)
+			w.wrote()
+			w.must(w.sim.SetSettings("terraform", "prod", "api", []byte(`{"enableExecuteCommand": false}`)))
+			w.wait(10 * time.Minute)
+			w.wrote("Register api:2", "Update api:2")
 		}},
 		{name: "a change that suits them all", tell: func(w *world) {
 			w.must(second(w.sim.CreateService("terraform", service)))
