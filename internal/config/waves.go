@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -117,10 +118,11 @@ func (d *document) windows(list *yaml.Node, path string) (windows []Window) {
 	return windows
 }
 
-var waveName = regexp.MustCompile(`^[\pL\pM\pN_. -]{1,63}$`)
+// waveName leaves out the length, since 63 copies of this class take megabytes to compile.
+var waveName = regexp.MustCompile(`^[\pL\pM\pN_. -]+$`)
 
 func parseWaveName(text string) (string, error) {
-	if !waveName.MatchString(text) {
+	if !waveName.MatchString(text) || utf8.RuneCountInString(text) > 63 {
 		return "", errors.New("is not a wave's name; use up to 63 letters, digits, spaces, dots, hyphens and underscores")
 	}
 	return text, nil
