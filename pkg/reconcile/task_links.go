@@ -17,7 +17,7 @@ type taskLinks struct {
 	followed map[spec.Key]*followedService
 	// tasks has the Task of each family, and services those that run it.
 	tasks    map[family]spec.Key
-	services map[family]map[spec.Key]bool
+	services map[family][]spec.Key
 	familyOf map[spec.Key]family
 }
 
@@ -37,7 +37,7 @@ type followedService struct {
 }
 
 func newTaskLinks() taskLinks {
-	return taskLinks{services: map[family]map[spec.Key]bool{}, familyOf: map[spec.Key]family{}}
+	return taskLinks{services: map[family][]spec.Key{}, familyOf: map[spec.Key]family{}}
 }
 
 // linkTasks is for after the entries have changed.
@@ -81,14 +81,12 @@ func (l *taskLinks) setFamily(key spec.Key, f family) bool {
 	if before == f {
 		return false
 	}
-	if delete(l.services[before], key); len(l.services[before]) == 0 {
+	l.services[before] = slices.DeleteFunc(l.services[before], func(other spec.Key) bool { return other == key })
+	if len(l.services[before]) == 0 {
 		delete(l.services, before)
 	}
 	if delete(l.familyOf, key); f != (family{}) {
-		if l.services[f] == nil {
-			l.services[f] = map[spec.Key]bool{}
-		}
-		l.familyOf[key], l.services[f][key] = f, true
+		l.familyOf[key], l.services[f] = f, append(l.services[f], key)
 	}
 	return true
 }
@@ -191,5 +189,5 @@ func (t taskFleet) ServiceRunning(name string) (spec.Key, bool) {
 	if len(services) == 0 {
 		return spec.Key{}, false
 	}
-	return slices.MinFunc(slices.Collect(maps.Keys(services)), spec.Key.Compare), true
+	return slices.MinFunc(services, spec.Key.Compare), true
 }

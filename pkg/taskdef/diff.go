@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/tree"
 )
@@ -55,10 +56,11 @@ func diff(path string, live, desired *tree.Node) []Change {
 
 	switch t := either.Type; {
 	case t.Scalar():
-		change.Live, change.Desired = live.Str(), desired.Str()
-		if change.Op == OpChange && change.Live == change.Desired {
+		if change.Op == OpChange && live.Str() == desired.Str() {
 			return nil
 		}
+		// Without copies, a change would keep both trees in memory.
+		change.Live, change.Desired = strings.Clone(live.Str()), strings.Clone(desired.Str())
 	case t.Kind == tree.List && (t.Key == nil || t.Ordered):
 		a, b := asJSON(live), asJSON(desired)
 		if bytes.Equal(a, b) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -116,10 +117,10 @@ func revisionOf(td *types.TaskDefinition, tags map[string]string) (*reconcile.Re
 	r := &reconcile.Revision{
 		ARN: text(td.TaskDefinitionArn), Active: td.Status == "" || td.Status == types.TaskDefinitionStatusActive,
 		Definition: taskdef.FromRevision(td), Tags: tags,
-		RegisteredAt: aws.ToTime(td.RegisteredAt), RegisteredBy: text(td.RegisteredBy),
+		RegisteredAt: aws.ToTime(td.RegisteredAt), RegisteredBy: commonText(td.RegisteredBy),
 	}
 	for _, a := range td.RequiresAttributes {
-		r.Attributes = append(r.Attributes, text(a.Name))
+		r.Attributes = append(r.Attributes, commonText(a.Name))
 	}
 	return r, nil
 }
@@ -130,7 +131,7 @@ func tagMap(tags []types.Tag) map[string]string {
 	}
 	m := make(map[string]string, len(tags))
 	for _, tag := range tags {
-		m[text(tag.Key)] = text(tag.Value)
+		m[commonText(tag.Key)] = text(tag.Value)
 	}
 	return m
 }
@@ -147,3 +148,6 @@ func tagList(tags map[string]string) []types.Tag {
 // text returns a copy. The SDK cuts a reply's strings from one block of up to
 // 4 KiB, all of which would stay in memory for as long as one string does.
 func text(s *string) string { return strings.Clone(aws.ToString(s)) }
+
+// commonText is for text that thousands of revisions have alike. They share a copy.
+func commonText(s *string) string { return unique.Make(aws.ToString(s)).Value() }
