@@ -17,7 +17,7 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for pictures of each page; waves-1280-light.png is the one in the docs")
+var screenshots = flag.String("screenshots", "", "a folder for pictures of each page")
 
 // serve returns a server, and the means to change its fleet.
 func serve(t *testing.T, f report.Fleet) (*httptest.Server, *atomic.Pointer[report.Fleet]) {

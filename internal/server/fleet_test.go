@@ -109,7 +109,7 @@ func inWaves() report.Fleet {
 			s.SoakUntil = soakEnds
 		case "prod/orders":
 			s.State, s.Code, s.HeldUntil = reconcile.Waiting, reconcile.CodeHeldByWave, soakEnds.UTC()
-			s.Reason = "a like change is soaking on staging/orders until " + soakEnds.UTC().Format(time.RFC3339)
+			s.Reason = "a change to the same field is soaking on staging/orders until " + soakEnds.UTC().Format(time.RFC3339)
 		case "prod/pricing":
 			s.State, s.Code, s.HeldUntil, s.Reason = reconcile.Waiting, reconcile.CodeHeldByWindow, opens, "the wave prod is outside its windows"
 		}

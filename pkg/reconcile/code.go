@@ -81,9 +81,9 @@ const (
 	CodeOutdatedSpecs        Code = status.OutdatedSpecs        // another copy of us may have newer specs
 	CodeWaitingForRollback   Code = status.WaitingForRollback   // ECS is rolling the service back
 	CodeWaitingForDeployment Code = status.WaitingForDeployment // someone else's deployment is under way
-	CodeWaitingForService    Code = status.WaitingForService    // the service that the Task follows has yet to run a like change, or to complete a deployment
+	CodeWaitingForService    Code = status.WaitingForService    // the service that the Task follows has yet to run a change to the same field, or to complete a deployment
 	CodeHeldByHalt           Code = status.HeldByHalt           // too many of our rollouts have failed
-	CodeHeldByWave           Code = status.HeldByWave           // an earlier wave has yet to run a like change, or to soak it
+	CodeHeldByWave           Code = status.HeldByWave           // an earlier wave has yet to run a change to the same field, or to soak it
 	CodeHeldByWindow         Code = status.HeldByWindow         // its wave is outside its windows
 	CodeHeldUntilCompared    Code = status.HeldUntilCompared    // another service has yet to be read, and may have failed
 	CodeHeldByLimit          Code = status.HeldByLimit          // as many rollouts as are allowed are running

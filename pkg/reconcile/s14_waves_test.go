@@ -163,7 +163,7 @@ func TestS14AChangeSoaksInEarlierWavesFirst(t *testing.T) {
 }
 
 func TestS14WhatHoldsALaterWave(t *testing.T) {
-	// keepsOut has something happen to staging, and checks what it does to a like change and to another.
+	// keepsOut has something happen to staging, and checks what it does to a change to the same field and to another.
 	keepsOut := func(happen func(*world), word string, holdsAll bool) func(*world) {
 		return func(w *world) {
 			prod := w.staged()

@@ -9,8 +9,8 @@ import (
 )
 
 // A Wave is a group of services. A change starts in it only when no service of an earlier wave
-// has a like change that is pending, rolling out, failed, contested or soaking. Two changes are
-// alike if they share a path, or one's path lies under the other's, the base container's name aside.
+// has a change to the same field that is pending, rolling out, failed, contested or soaking. That
+// means the same path, or one that lies under the other, the base container's name aside.
 type Wave struct {
 	Name string
 	// Includes chooses its services, among those that no earlier wave has. Nil takes them all.

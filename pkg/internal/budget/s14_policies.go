@@ -43,7 +43,7 @@ func (w *wave) holdIfUnfinished(paths []string) *Hold {
 	if len(keys) == 0 {
 		return nil
 	}
-	return hold(status.HeldByWave, "the wave %q goes first, and a like change has yet to finish on %s", w.Name, describe(keys, status.ServiceName))
+	return hold(status.HeldByWave, "the wave %q goes first, and a change to the same field has yet to finish on %s", w.Name, describe(keys, status.ServiceName))
 }
 
 func (w *wave) holdIfUnread([]string) *Hold {
@@ -58,7 +58,7 @@ func (w *wave) holdIfSoaking(paths []string) *Hold {
 	if len(keys) == 0 {
 		return nil
 	}
-	h := hold(status.HeldByWave, "a like change is soaking in the wave %q, on %s, until %s", w.Name, describe(keys, status.ServiceName), end.UTC().Format(time.RFC3339))
+	h := hold(status.HeldByWave, "a change to the same field is soaking in the wave %q, on %s, until %s", w.Name, describe(keys, status.ServiceName), end.UTC().Format(time.RFC3339))
 	h.Until = end
 	return h
 }

@@ -62,7 +62,7 @@ func newWave(settings Wave) *wave {
 }
 
 // setProgress is for a service whose present spec has had a pass, or that has left the
-// wave. It returns the paths whose like changes may no longer be held.
+// wave. It returns the paths whose changes to the same fields may no longer be held.
 //
 // So only a pass ends a soak, and never the clock alone: the change may have been rolled back meanwhile.
 func (w *wave) setProgress(key spec.Key, p Progress) (ended []string) {

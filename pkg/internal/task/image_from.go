@@ -151,7 +151,7 @@ func serviceGoesFirst(f facts) status.Verdict {
 	case progress.Stuck != "":
 		return status.Because(status.WaitingForService, "%s goes first, and is stuck (%s); see to that, or name this task to `ecsreconciler apply`", status.ServiceName(service), progress.Stuck)
 	default:
-		return status.Because(status.WaitingForService, "%s goes first, and a like change has yet to finish there", status.ServiceName(service))
+		return status.Because(status.WaitingForService, "%s goes first, and a change to the same field has yet to finish there", status.ServiceName(service))
 	}
 }
 
