@@ -83,6 +83,9 @@ func (l locator) findTask(hasLike bool) (spec.Key, *spec.Service, error) {
 		return key, nil, nil
 	case err != nil:
 		l.Err.Problems(errorsOf(found.Source.Problems))
+		if l.specsGiven() {
+			return key, nil, fmt.Errorf("%w (when specs are configured, NAME is a Task's name and not a family)", err)
+		}
 		return key, nil, fmt.Errorf("%w (CLUSTER/FAMILY with --like needs no specs)", err)
 	case found.Services[0].Invalid():
 		l.Err.Problems(errorsOf(found.Services[0].Problems))
