@@ -91,7 +91,7 @@ func (s *stage) welcome(out screen, specs string) {
 	out.printf("Edit a spec and it rolls out. A variable whose value has the word \"broken\" makes the tasks crash.\n")
 	out.printf("%s\n", heading("To join in from another terminal:"))
 	out.printf("  unset AWS_PROFILE ECSRECONCILER_CONFIG ECSRECONCILER_GIT_URL")
-	out.printf("  unset AWS_ENDPOINT_URL_{ECS,SSM,ECR,SECRETS_MANAGER,IAM,CLOUDWATCH_LOGS}")
+	out.printf("  unset AWS_ENDPOINT_URL_{ECS,SSM,ECR,SECRETS_MANAGER,IAM,STS,CLOUDWATCH_LOGS,EVENTBRIDGE,SCHEDULER}")
 	out.printf("  export AWS_ENDPOINT_URL=%s AWS_REGION=%s AWS_DEFAULT_REGION=%[2]s", s.ecsURL, region)
 	out.printf("  export AWS_ACCESS_KEY_ID=you AWS_SECRET_ACCESS_KEY=demo AWS_EC2_METADATA_DISABLED=true")
 	out.printf("  export ECSRECONCILER_SPECS='%s'\n", strings.ReplaceAll(specs, "'", `'\''`))
