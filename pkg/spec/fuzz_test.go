@@ -37,7 +37,7 @@ func usable(t *testing.T, set *spec.Set) map[spec.Key][]spec.Origin {
 			}
 			continue
 		}
-		if _, err := json.Marshal(s.Definition); err != nil || s.Mode != spec.Enforce && s.Mode != spec.Observe {
+		if _, err := json.Marshal(s.Definition); err != nil || !slices.Contains([]spec.Mode{spec.Enforce, spec.Observe, spec.Manual}, s.Mode) {
 			t.Errorf("%s has the mode %q, and as JSON %v", s.Key, s.Mode, err)
 		}
 		s.Definition.Input()
