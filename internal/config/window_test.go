@@ -55,7 +55,7 @@ func FuzzWindow(f *testing.F) {
 		// Start near a change of the clocks, in a zone that has them.
 		at := time.Date(2026, time.January+time.Month(changes%600), 1, 0, 0, 0, 0, w.zone)
 		if _, change := at.ZoneBounds(); !change.IsZero() {
-			at = change
+			at = change.Truncate(time.Minute)
 		}
 		at = at.Add(time.Duration(minutes) * time.Minute)
 

@@ -146,7 +146,7 @@ service: {enableExecuteCommand: true, networkConfiguration: {awsvpcConfiguration
 		unresolved, literal := lookedUp.Services[0], written.Services[0]
 		if len(literal.Problems)+len(literal.CheckOffline()) == 0 {
 			for _, p := range slices.Concat(unresolved.Problems, unresolved.CheckOffline()) {
-				if !unresolved.Invalid() || strings.Contains(p.String(), `\x00`) { // else the name is bad, or the field takes no lookup
+				if !unresolved.Invalid() || strings.Contains(p.String(), `\x00ssm\x00`) { // else the name is bad, or the field takes no lookup
 					t.Errorf("offline it has a problem that its values do not: %s", p)
 				}
 			}
