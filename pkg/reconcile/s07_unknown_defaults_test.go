@@ -65,3 +65,20 @@ func TestS7UnknownDefault(t *testing.T) {
 		}},
 	})
 }
+
+func TestS7AFailureEndsWhenSomeoneDeploysTheSameWithSuccess(t *testing.T) {
+	ecs := ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout, Healthy: func(r ecssim.Revision) bool { return r.Number != 2 }}
+	tell(t, underBothPolicies([]story{{name: "without our tags, and before a restart", ecs: ecs, tell: func(w *world) {
+		w.commit("web", "new")
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeRolledBack)
+		w.kill()
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"V": "new"}, DropTags: true}})))
+		w.wait(settled)
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeMatchesSpec)
+		w.equal("updates", w.updates(), 1)
+	}}}))
+}

@@ -34,11 +34,14 @@ func failedBefore(f facts) (status.Verdict, *need) {
 	switch succeeded, need := f.lastDeploymentOf(hash, history.Succeeded, h[failed+1:]); {
 	case need != nil, succeeded >= 0:
 		return notApplicable, need
-	case failed >= 0:
-		return f.failedDeployment(h[failed]), nil
-	default:
+	case failed < 0:
 		return status.Because(status.FailedBefore, "this spec failed to roll out before, with these images; "+retryAdvice, f.name()), nil
 	}
+	// A copy that lacks our tags does not show which request it came of, if ECS filled in an unknown default (S7).
+	if r, need := f.revision(h[failed].Revision); need != nil || r != nil && r.SameContent(f.live.Revision) && h[failed+1:].HasSucceeded(f.live.ARN) {
+		return notApplicable, need
+	}
+	return f.failedDeployment(h[failed]), nil
 }
 
 // lastDeploymentOf returns the index of a request's newest deployment with an outcome, or -1.
