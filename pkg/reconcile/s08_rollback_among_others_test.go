@@ -461,3 +461,21 @@ func TestS8ARollbackToARevisionThatRanBeforeHistoryBegins(t *testing.T) {
 		w.is(reconcile.CodeManualRollback)
 	}}})
 }
+
+func TestS8ARollbackThatNobodySawOutlastsADenialOfHistory(t *testing.T) {
+	tell(t, []story{{name: "if no rollout is due until that is over", ecs: ecssim.Options{Quirks: ecssim.Quirks{HideInactiveTags: true}}, tell: func(w *world) {
+		w.deployed()
+		w.kill()
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.commit("web", "new", "mode: manual")
+		w.sim.SetHistory(ecssim.HistoryDenied)
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeManualMode)
+		w.sim.SetHistory(ecssim.HistoryAvailable)
+		w.commit("web", "new")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}}})
+}

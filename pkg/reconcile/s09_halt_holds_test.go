@@ -218,3 +218,22 @@ func TestS9ABadImageOnARevisionOfOursThatHasRunHaltsNothing(t *testing.T) {
 		w.shows(w.daemon.Statuses(), other, reconcile.CodeMatchesSpec)
 	}}})
 }
+
+func TestS9AFailureThatNobodySawHaltsAfterAShortDenialOfHistory(t *testing.T) {
+	tell(t, underBothPolicies([]story{{name: "though that service asks for no slot", tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		others := w.fleet(3)
+		w.commit("web", "broken")
+		w.crashAfter("UpdateService")
+		w.wait(settled)
+		w.commitAll(others, "broken")
+		w.commit("web", "broken", "mode: manual")
+		w.sim.SetHistory(ecssim.HistoryDenied)
+		w.start()
+		w.wait(30 * time.Second)
+		w.sim.SetHistory(ecssim.HistoryAvailable)
+		w.wait(settled)
+		w.equal("rollouts", len(w.rollouts(others)), 0)
+		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
+	}}}))
+}

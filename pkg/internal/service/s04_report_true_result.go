@@ -53,6 +53,13 @@ func staleRead(f facts) (status.Verdict, *need) {
 	if _, need := f.fullHistory(); need != nil {
 		return notApplicable, need
 	}
+	// The family's latest revision may show that history is worth a longer wait. That must be
+	// known before the service counts as compared, and the others start (S9).
+	if f.awaitingHistory && f.writable() && f.mayHaveMissedRollback() {
+		if need := f.requireLatestRevision(f.live.Family); need != nil {
+			return notApplicable, need
+		}
+	}
 	if stale, need := f.isStale(); !stale {
 		return notApplicable, need
 	}

@@ -70,6 +70,7 @@ func (f facts) deregisterAbandoned(v status.Verdict) ([]action, *need) {
 		case need != nil:
 			return nil, need
 		case h.Has(arn), changeIsToCome && f.canReuse(r, f.live):
+		case changeIsToCome && !f.hasSlot && f.mayHaveBeenDeployed(r.Revision): // history may be back before the rollout starts
 		case !r.RegisteredByThisProcess() && r.CreatedAt().After(f.fetchedAt): // another copy may be about to deploy it
 		default:
 			actions = append(actions, deregister(arn, "which was never deployed"))
