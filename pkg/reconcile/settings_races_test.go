@@ -12,7 +12,9 @@ import (
 
 const settingsTag = "ecsreconciler:settings"
 
-func registeredIn(arn string) string { return "service: {serviceRegistries: [{registryArn: " + arn + "}]}" }
+func registeredIn(arn string) string {
+	return "service: {serviceRegistries: [{registryArn: " + arn + "}]}"
+}
 
 // hasRolledOut checks that a deployment of an image has completed, with settings that contain some JSON.
 func (w *world) hasRolledOut(image, settings string) {
