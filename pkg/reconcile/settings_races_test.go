@@ -27,6 +27,19 @@ func (w *world) hasRolledOut(image, settings string) {
 	w.Fatalf("%s never ran with %s", image, settings)
 }
 
+// overwritesTwice has CI deploy just before our update, and again before we put that deploy back.
+func (w *world) overwritesTwice() {
+	var updates atomic.Int32
+	w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+		if r.Operation == "UpdateService" {
+			if image := map[int32]string{1: "app:2", 2: "app:3"}[updates.Add(1)]; image != "" {
+				w.ci(image)
+			}
+		}
+		return ecssim.Fault{}
+	})
+}
+
 func TestADeployIsPutBackWithItsOwnSettings(t *testing.T) {
 	byTheNextProcess := func(value string) func(*world) {
 		return func(w *world) {
@@ -53,15 +66,7 @@ func TestADeployIsPutBackWithItsOwnSettings(t *testing.T) {
 		{name: "also one that putting back the first overwrote", tell: func(w *world) {
 			w.networked()
 			w.declare("new", subnets("b"))
-			var updates atomic.Int32
-			w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
-				if r.Operation == "UpdateService" {
-					if image := map[int32]string{1: "app:2", 2: "app:3"}[updates.Add(1)]; image != "" {
-						w.ci(image)
-					}
-				}
-				return ecssim.Fault{}
-			})
+			w.overwritesTwice()
 			w.start()
 			w.wait(settled)
 			w.hasRolledOut("app:3", `"subnets":["b"]`)
@@ -119,6 +124,17 @@ func TestTheRecordOfSettings(t *testing.T) {
 			w.declare("new", subnets("c"))
 			w.restartsFor(settled)
 			w.is(reconcile.CodeMatchesSpec)
+		}},
+		{name: "and once only, when a deploy that is put back has them", tell: func(w *world) {
+			w.networked()
+			w.declare("new", subnets("broken"))
+			w.overwritesTwice()
+			w.start()
+			w.wait(20 * time.Second)
+			w.equal("it made few writes", len(w.sim.Writes()) < 20, true)
+			w.restartsFor(settled)
+			w.is(reconcile.CodeSettingsFailed)
+			w.equal("deployments", w.updates(), 3)
 		}},
 		{name: "but not if the spec has dropped one of them", tell: func(w *world) {
 			overwritten(w, "old", subnets("c")+", vpcLatticeConfigurations: [{portName: http, roleArn: r, targetGroupArn: broken}]")

@@ -68,9 +68,12 @@ func (f *serviceFacts) noteResult(r *settingsRecord) {
 	first := slices.IndexFunc(since, func(d history.Deployment) bool { return !f.lacksWrite(d, *r) })
 	for _, d := range since[max(first, 0):] {
 		switch {
-		case r.state != writeFailed && first >= 0 && f.lacksWrite(d, *r):
-			r.state = writeReplaced
-			return
+		case d.Outcome == history.Superseded: // even if it had others, the next may have ours again
+		case first >= 0 && f.lacksWrite(d, *r):
+			if r.state != writeFailed {
+				r.state = writeReplaced
+				return
+			}
 		case d.Outcome == history.Failed:
 			r.state = writeFailed
 		case d.Outcome == history.Succeeded && (r.state != writeFailed || f.hasSettingsOf(*r) && f.stillDeclares(*r)):
