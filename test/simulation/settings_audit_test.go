@@ -24,7 +24,7 @@ var wantedWithSettings = []string{sawSettingsDeployed, sawSettingsPutBack, sawCr
 var (
 	settingsSentTwice       = limit{12, "two copies, or a lost reply and a stale read, send the same settings twice"}
 	settingsFailureUnseen   = limit{20, "without history, a failure of settings is known only to a process that saw it"}
-	settingsLostDeploy      = limit{20, "without history, or the process that wrote the settings, a deploy that they superseded is not put back"}
+	settingsLostDeploy      = limit{20, "without history, or if putting back another overwrote it and that process is gone, a deploy is not put back"}
 	settingsBlamedForOther  = limit{7, "settings count as failed if, unseen, a deployment with others takes the place of theirs and fails"}
 	deletedBeforeItWasKnown = limit{2, "a service that is deleted and forgotten before any process has seen it is created again"}
 )
@@ -56,6 +56,7 @@ func (w *settingsWorld) checkSettings(s *service, statuses []reconcile.Status, s
 			a.fail("%s at %s, when all should have settled", c.Operation, a.clock(c.Time))
 		}
 	}
+	a.recordsWithoutALoop()
 	if i := slices.IndexFunc(statuses, func(status reconcile.Status) bool { return status.Key.Name == s.Name }); i >= 0 {
 		seen.add(sawCode(statuses[i].Code))
 		if s == w.added {
@@ -81,6 +82,23 @@ func (a settingsAudit) restartsForSomething(d *deployment) {
 		a.excuse(settingsSentTwice, d.CreatedAt)
 	default:
 		a.fail("%s changes nothing", a.at(d))
+	}
+}
+
+// recordsWithoutALoop allows more writes of the record in a row than two copies have a reason for.
+func (a settingsAudit) recordsWithoutALoop() {
+	const most = 6
+	var inARow []time.Time
+	for _, c := range a.calls {
+		if c.Operation == "UpdateService" {
+			inARow = nil
+		} else if c.Operation == "TagResource" && answered(c) && strings.Contains(string(c.Body), "ecsreconciler:settings") {
+			inARow = append(inARow, c.Time)
+		}
+		if n := len(inARow); n > most && inARow[n-1].Sub(inARow[n-1-most]) < passTime {
+			a.fail("the record of settings is written over and over at %s", a.clock(c.Time))
+			return
+		}
 	}
 }
 
@@ -114,11 +132,12 @@ func (a settingsAudit) losesNoDeploy() {
 		ran := slices.ContainsFunc(a.all[d.index:], func(later *deployment) bool {
 			return later.content.image == d.content.image && later.Outcome == ecssim.Completed
 		})
+		byRestore := d.next.restore && d.next.Revision != d.Revision
 		switch sender := a.copy(d.next.Caller); {
 		case ran && !d.next.Healthy:
 			a.seen.add(sawSettingsPutBack)
 		case ran:
-		case !a.hasHistory(), sender.ended() || !answered(d.next.call):
+		case !a.hasHistory(), byRestore && (sender.ended() || !answered(d.next.call)):
 			a.excuse(settingsLostDeploy, d.CreatedAt)
 		default:
 			a.fail("%s never ran", a.at(d))
