@@ -34,6 +34,7 @@ var (
 const (
 	// On our revision for V=new, beside releasedOwnership.
 	versionedHash = "v1:23c67ed6721f25cb192563bd0e0fb68b"
+	changedPaths  = "qoB5v"
 	// On the service, after someone rolled V=new back.
 	rollbackOnService = "1999-12-31T12:00:00.000Z open 2 1 1nXxODNYWgaMqoB5v"
 )
@@ -56,7 +57,7 @@ func TestReleasedTagsKeepTheirMeaning(t *testing.T) {
 			r, _ := w.sim.Revision("web:2")
 			r.Tags["ecsreconciler:requested-at"] = r.Tags["ecsreconciler:requested-at"][:20] + "000Z"
 			want := maps.Clone(releasedOwnership)
-			want["ecsreconciler:hash"] = versionedHash
+			want["ecsreconciler:hash"], want["ecsreconciler:changed"] = versionedHash, changedPaths
 			w.equal("tags", r.Tags, want)
 		}},
 		{name: "the versioned hash shows it as ours, whatever normalizing makes of it", tell: func(w *world) {

@@ -278,6 +278,18 @@ func TestS8ARollbackToARevisionThatECSHasForgotten(t *testing.T) {
 		w.wait(settled)
 	}
 	tell(t, []story{
+		{name: "does not take a later edit for a part of the rollback", ecs: ecs, tell: func(w *world) {
+			w.deployed()
+			backTo(w, "web:1")
+			w.must(second(w.sim.Deploy("terraform", "prod", "web", ecssim.Deploy{
+				Edit: ecssim.Edit{SetVariables: map[string]string{"V": "new", "EXTRA": "1"}}, DeregisterPrevious: true,
+			})))
+			w.wait(settled)
+			w.commit("web", "newer")
+			w.start()
+			w.wait(settled)
+			w.runs("app:2", "newer")
+		}},
 		{name: "holds all that it undid, and ends at any of those paths", ecs: ecs, tell: func(w *world) {
 			w.deployed()
 			w.commit("web", "new", "task: {cpu: 256}")

@@ -28,6 +28,8 @@ type Revision struct {
 
 	// sentHash is the hash of the request, if this process sent it.
 	sentHash string
+	// unknownAt is empty but for [Compared.StandInForBase].
+	unknownAt []string
 }
 
 // Name returns family:number.

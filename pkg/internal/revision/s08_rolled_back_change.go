@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
 )
@@ -32,6 +33,9 @@ type RolledBackChange string
 func NewRolledBackChange(s *spec.Service, specIsOlder bool, ours *Compared, target *Revision) RolledBackChange {
 	inSpec := ownedValues(Request(s, ours.Revision), s, ours.ARN)
 	inOurs, inTarget := ownedValues(ours.Definition, s, ours.ARN), ownedValues(target.Definition, s, target.ARN)
+	for _, path := range target.unknownAt {
+		inTarget[path] = "something else"
+	}
 	all := maps.Clone(inOurs)
 	maps.Copy(all, inTarget)
 
@@ -50,6 +54,27 @@ func NewRolledBackChange(s *spec.Service, specIsOlder bool, ours *Compared, targ
 		return ""
 	}
 	return changeAtFirst(append(kept, changed...), inSpec)
+}
+
+// changedPaths returns the hashes of the paths at which a request differs from the revision that it is built on.
+func changedPaths(in Registration, request taskdef.Definition) string {
+	if in.From.ARN == "" {
+		return ""
+	}
+	before, after := ownedValues(in.From.Definition, in.Spec, in.From.ARN), ownedValues(request, in.Spec, in.From.ARN)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return before[path] == after[path] })
+	return strings.Join(paths[:min(len(paths), maxRolledBackPaths)], "")
+}
+
+// StandInForBase returns what the tags of a revision of ours say of the one that it was built on, or nil if
+// they say nothing. That is enough for the target of [NewRolledBackChange], and for nothing else.
+func (c *Compared) StandInForBase() *Revision {
+	if c.Tags[tagChanged] == "" {
+		return nil
+	}
+	return &Revision{Revision: &ecsapi.Revision{ARN: ecsapi.RevisionARN(c.Base.Revision, c.ARN), Definition: c.Definition}, unknownAt: splitPaths(c.Tags[tagChanged])}
 }
 
 // With adds the changes of earlier rollbacks to c, as far as they fit in the tag. Either may be "".
@@ -73,8 +98,11 @@ func (c RolledBackChange) each() (changes []RolledBackChange) {
 }
 
 func (c RolledBackChange) paths() []string {
-	var paths []string
-	for path := range slices.Chunk([]byte(c[min(len(c), valuesHashLength):]), pathHashLength) {
+	return splitPaths(string(c[min(len(c), valuesHashLength):]))
+}
+
+func splitPaths(hashes string) (paths []string) {
+	for path := range slices.Chunk([]byte(hashes), pathHashLength) {
 		paths = append(paths, string(path))
 	}
 	return paths

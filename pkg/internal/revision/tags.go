@@ -27,6 +27,7 @@ const (
 	tagHash          = TagPrefix + "hash"            // see [versionedHash]
 	tagRepair        = TagPrefix + "repair"          // it undoes a rollout by another copy of us
 	tagCommit        = TagPrefix + "commit"
+	tagChanged       = TagPrefix + "changed" // see [changedPaths]
 
 	// These three may also be put on someone else's revision. They describe
 	// content, so they stay true wherever they are copied.
@@ -109,7 +110,7 @@ func (s *Store) newTags(in Registration, request taskdef.Definition, specHash st
 	}
 	for _, tag := range [][2]string{
 		{tagRepair, repair}, {tagDeploy, in.From.deployTagValue()}, {tagSpecHash, specHash}, {tagStoredHash, specHash}, {tagFailed, s.FailedRequests.String()},
-		{tagHash, versionedHash(request)}, {tagCommit, tagValue(in.Commit)},
+		{tagHash, versionedHash(request)}, {tagCommit, tagValue(in.Commit)}, {tagChanged, changedPaths(in, request)},
 	} {
 		if tag[1] != "" && len(tags) < maxTags {
 			tags[tag[0]] = tag[1]

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/ecsapi"
@@ -56,41 +57,44 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 // targetOrStandIn returns the revision that h[j] went back to. ECS may no longer have it, once a deployer
 // has cloned and deregistered it. The one that ours was built on then shows what was undone, unless the rollback
 // went past earlier changes of ours too. In that case the next to succeed does, and the live one is the last resort.
-func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared) (*revision.Compared, *need) {
+func (f facts) targetOrStandIn(h history.History, j int, ours *revision.Compared) (*revision.Revision, *need) {
 	target := h[j].Revision
-	if r, need := f.revision(target); r != nil || need != nil {
-		return r, need
+	if r, need := f.revision(target); need != nil {
+		return nil, need
+	} else if r != nil {
+		return r.Revision, nil
 	}
 	left, need := f.revision(h[j-1].Revision)
 	if need != nil {
 		return nil, need
 	}
-	var standIns []string
+	var next *revision.Revision
 	for _, d := range h[j+1:] {
 		if d.Outcome != history.Succeeded {
 			continue
 		}
-		if r, need := f.revision(d.Revision); need != nil || r != nil && left != nil && r.SameOwnedFields(left) {
-			return ours, need // what the rollback left has run again, so there is nothing to hold
-		}
-		standIns = append(standIns, d.Revision)
-	}
-	if i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision }); i >= 0 {
-		switch passed, need := f.mayHaveOursNewerThan(h[:i+1], target); {
-		case need != nil:
-			return nil, need
-		case passed:
-			standIns = append(standIns, h[i].Revision)
-		default:
-			standIns = slices.Insert(standIns, 0, h[i].Revision)
+		switch r, need := f.revision(d.Revision); {
+		case need != nil, r != nil && left != nil && r.SameOwnedFields(left):
+			return ours.Revision, need // what the rollback left has run again, so there is nothing to hold
+		case r != nil:
+			next = cmp.Or(next, r.Revision)
 		}
 	}
-	for _, arn := range standIns {
-		if r, need := f.revision(arn); r != nil || need != nil {
-			return r, need
-		}
+	i := h[:j].LastIndexFunc(func(d history.Deployment) bool { return ecsapi.RevisionName(d.Revision) == ours.Base.Revision })
+	if i < 0 {
+		return cmp.Or(next, f.live.Revision), nil
 	}
-	return f.live, nil
+	base := ours.StandInForBase()
+	if r, need := f.revision(h[i].Revision); need != nil {
+		return nil, need
+	} else if r != nil {
+		base = r.Revision
+	}
+	passed, need := f.mayHaveOursNewerThan(h[:i+1], target)
+	if passed {
+		return cmp.Or(next, base, f.live.Revision), nil
+	}
+	return cmp.Or(base, next, f.live.Revision), need
 }
 
 // mayHaveOursNewerThan reports whether h has a revision newer than arn that is ours, or that ECS no longer has.
@@ -123,8 +127,8 @@ func (f facts) specIsOlderThan(h history.History, j int, ours *revision.Compared
 // rolledBackChange returns what a rollback at the end of h undid, if the spec still has it. That is the
 // change of ours. But an earlier rollback may have left ours already, and a commit may answer only that one.
 // So if this one goes back past another revision of ours, what it undid by itself is held as well.
-func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours, target *revision.Compared) (revision.RolledBackChange, *need) {
-	change := revision.NewRolledBackChange(f.Spec, specIsOlder, ours, target.Revision)
+func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours *revision.Compared, target *revision.Revision) (revision.RolledBackChange, *need) {
+	change := revision.NewRolledBackChange(f.Spec, specIsOlder, ours, target)
 	left, need := f.revision(h.Last().Revision)
 	if left == nil || left.SameOwnedFields(ours) {
 		return change, need
@@ -137,7 +141,7 @@ func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours, targe
 		case need != nil:
 			return "", need
 		case passed:
-			return revision.NewRolledBackChange(f.Spec, specIsOlder, left, target.Revision).With(change), nil
+			return revision.NewRolledBackChange(f.Spec, specIsOlder, left, target).With(change), nil
 		}
 	}
 	return change, nil
