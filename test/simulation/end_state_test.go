@@ -30,7 +30,7 @@ func (a *audit) endsInATrueState(statuses []reconcile.Status) {
 	a.seen.add("an end in " + string(status.State))
 
 	drift := len(status.Changes) > 0
-	held := []reconcile.State{reconcile.Paused, reconcile.Contested, reconcile.Waiting, reconcile.Drifted, reconcile.Failed}
+	held := []reconcile.State{reconcile.Paused, reconcile.Contested, reconcile.Waiting, reconcile.Drifted}
 	if drift && have == want && hasUnknownDefault(live.Primary) && slices.Contains(held, status.State) {
 		a.excuse(defaultShowsAsDrift, now)
 		have.hand = "what ECS filled in"

@@ -35,11 +35,11 @@ var (
 	litterLeftAlone      = limit{120, "nothing is cleared away while a service is paused or its spec has errors"}
 
 	// ECS no longer shows what happened, and neither memory nor a service tag has it.
-	failureShownAsSuperseded = limit{5, "history calls a failure superseded if a deploy overtook it unseen, and it is sent once more"}
+	failureShownAsSuperseded = limit{3, "history calls a failure superseded if a deploy overtook it unseen, and it is sent once more"}
 	revisionForgotten        = limit{8, "ECS stops showing a deregistered revision or its tags before a service tag has the failure or rollback"}
-	haltUnknown              = limit{30, "a halt leaves out a failure that neither memory, history nor a service tag shows, or whose service cannot be read"}
+	haltUnknown              = limit{16, "a halt leaves out a failure that neither memory, history nor a service tag shows, or whose service cannot be read"}
 	repairsUnknown           = limit{10, "repairs that neither memory nor history shows are not counted, nor is a copy's first against another source"}
-	carriedChangeUnknown     = limit{85, "a deploy that carries our change is not followed if neither memory nor history shows our rollout"}
+	carriedChangeUnknown     = limit{70, "a deploy that carries our change is not followed if neither memory nor history shows our rollout"}
 
 	// Only a registration reveals an unknown default.
 	defaultShowsAsDrift = limit{20, "an unknown default shows as drift until a write is allowed"}

@@ -39,7 +39,8 @@ func (a *audit) isUndecided(r rollback, spec owned) bool {
 	hasPart := keeps(from.setting, to.setting, spec.setting) || keeps(from.shared, to.shared, spec.shared) || keeps(from.hand, to.hand, spec.hand)
 	return r.inSpec(spec) || hasPart && slices.ContainsFunc(a.copies, func(c *replica) bool {
 		return slices.ContainsFunc(c.fetches, func(f fetch) bool {
-			return f.at.Before(r.to.CreatedAt.Add(time.Second)) && spec.agreesAt(f.wants(a.Name), from, to)
+			inUse := !f.at.Before(c.fetched(r.to.CreatedAt.Add(-clockError)).at) && f.at.Before(r.to.CreatedAt.Add(clockError))
+			return inUse && spec.agreesAt(f.wants(a.Name), from, to)
 		})
 	})
 }
