@@ -75,7 +75,7 @@ func (c serviceController) startPasses(requests []loop.Request, prepare func(*st
 func (c serviceController) startPass(e *entry, errorsInARow int) *startedPass {
 	p := &startedPass{entry: e, run: c.run, budget: c.run.budget.BeginPass(e.spec), errorsInARow: errorsInARow, startedAt: time.Now()}
 	p.job = service.Job{Budget: p.budget, Memory: e.memory, Input: service.Input{
-		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, Retry: e.retryPending && !e.readOnly,
+		Spec: e.spec, Commit: c.specs.Commit, FetchedAt: c.specs.FetchedAt, FirstFetchedAt: e.specFetchedAt, Retry: e.retryPending && !e.readOnly,
 		ObserveOnly: c.opts.Mode == spec.Observe || e.spec.Mode == spec.Observe, Manual: e.spec.Mode == spec.Manual && !c.opts.Named && e.edit == nil,
 		Planning: c.run.command == commandPlan || e.readOnly, Quiet: e.readOnly, Named: c.opts.Named || e.edit != nil, Edit: e.edit,
 		ReportsProgress: c.opts.HaltScope == HaltChange || c.links.followed[e.spec.Key] != nil, LookupsSince: p.budget.LookupsSince(),

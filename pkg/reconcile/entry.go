@@ -23,8 +23,10 @@ var noDetails = new(EventDetails)
 // An entry is one service or Task. The Reconciler's lock guards all but its memory,
 // which belongs to the pass that is running.
 type entry struct {
-	spec   *spec.Service
-	memory *service.Memory
+	spec *spec.Service
+	// specFetchedAt is the time of the first fetch that had the spec.
+	specFetchedAt time.Time
+	memory        *service.Memory
 	// taskMemory takes its place for a Task.
 	taskMemory *task.Memory
 	// wave is an index into the Reconciler's. readOnly says that it is among [Specs.EarlierWaves].

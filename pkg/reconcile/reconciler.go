@@ -120,6 +120,7 @@ func (r *Reconciler) replaceEntries() (changed []*entry, removed []spec.Key) {
 			e = &entry{memory: r.targets[s.Key.Target].NewMemory(s.Key)}
 		}
 		if e.spec != s || e.readOnly != readOnly {
+			e.specFetchedAt = r.specs.FetchedAt
 			e.spec, e.wave, e.readOnly, changed = s, r.waveOf(s), readOnly, append(changed, e)
 		}
 		r.entries[s.Key], r.sorted, r.lastWaveInUse = e, append(r.sorted, e), max(r.lastWaveInUse, e.wave)

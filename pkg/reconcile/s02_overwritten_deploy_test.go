@@ -106,6 +106,18 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 			w.wait(2 * settled)
 			w.runs("app:2", "old")
 		}},
+		{name: "found after a crash of a process that saw ours fail while history was denied", ecs: ecssim.Options{Quirks: ecssim.Quirks{HideInactiveTags: true}}, tell: func(w *world) {
+			crashed(w, "broken")
+			w.wait(rolloutTakes + 20*time.Second)
+			w.sim.SetHistory(ecssim.HistoryDenied)
+			w.start()
+			w.wait(45 * time.Second)
+			w.kill()
+			w.sim.SetHistory(ecssim.HistoryAvailable)
+			w.start()
+			w.wait(2 * settled)
+			w.runs("app:2", "old")
+		}},
 		{name: "found after a crash of a process that sent a failure again, for lack of history", tell: func(w *world) {
 			w.commit("web", "broken")
 			w.crashAfter("UpdateService")

@@ -33,9 +33,10 @@ func TestS8TwoCopiesStopUndoingEachOther(t *testing.T) {
 		{name: "a spec that came while ECS did not answer is not newer than the other's rollout", tell: func(w *world) {
 			w.start()
 			w.wait(time.Minute)
-			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Deny})
+			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Hang})
+			w.wait(25 * time.Second)
 			w.commit("web", "new")
-			w.wait(27 * time.Second)
+			w.wait(2 * time.Second)
 			w.sim.SetFault(nil)
 			other := w.otherCopy()
 			other.commit("web", "other")

@@ -47,6 +47,8 @@ type serviceFacts struct {
 	// historyIsPartial says that some of ECS's records could not be read. awaitingHistory
 	// says that this, or a denial, is so new that it may pass in a moment.
 	historyIsPartial, awaitingHistory bool
+	// historyMayBeBack says that it is new enough to put off destroying what history would need.
+	historyMayBeBack bool
 	// mayHaveStartedRollout says that we have just sent an update, and do not know what came of it.
 	mayHaveStartedRollout bool
 	// lastDeploymentChecked says that an earlier pass found that it overwrote nothing.

@@ -25,6 +25,8 @@ type Input struct {
 	// Commit and FetchedAt are of the specs that Spec is among.
 	Commit    string
 	FetchedAt time.Time
+	// FirstFetchedAt is the time of the first fetch that had Spec.
+	FirstFetchedAt time.Time
 	// ObserveOnly says that the mode is observe, and Planning that this is a plan.
 	ObserveOnly, Planning bool
 	// Retry says that a person has asked for another try.

@@ -86,7 +86,7 @@ func (p *pass) noteService(service history.LiveService) {
 // or what another writer did in the meantime would seem to be older than the spec.
 func (p *pass) noteSpec() {
 	if m := p.memory; m.spec != p.Spec {
-		if m.spec, m.specSince = p.Spec, p.FetchedAt; p.lookups != nil || p.FetchedAt.IsZero() {
+		if m.spec, m.specSince = p.Spec, p.FirstFetchedAt; p.lookups != nil || p.FirstFetchedAt.IsZero() {
 			m.specSince = time.Now()
 		}
 	}
@@ -142,8 +142,8 @@ func (p *pass) newFacts(service history.LiveService) *serviceFacts {
 		Input: p.Input, lookups: p.lookups, timeout: p.target.RolloutTimeout, hasSlot: p.hasSlot, notBefore: p.notBefore,
 		now: p.target.now(), fetchedAt: p.target.byECSClock(p.FetchedAt), specSince: p.target.byECSClock(m.specSince), localNow: time.Now(), clockOffset: p.target.ClockOffset(),
 		service: m.deployments.WithProgress(service), knownHistory: m.deployments.History(service, p.notBefore),
-		historyIsPartial: m.deployments.Shortfall() == history.Partial,
-		revisions:        map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
+		historyIsPartial: m.deployments.Shortfall() == history.Partial, historyMayBeBack: m.deployments.FellShortWithin(time.Minute),
+		revisions: map[string]revisionRead{}, latest: p.latest, canTagService: p.target.TagService != nil,
 		otherUsers: func(arn string) []*spec.Service { return p.target.revisions.OtherUsers(arn, p.Spec.Key) },
 		undeployed: m.revisions.Undeployed(), abandoned: m.abandoned, unconfirmedFamily: m.revisions.UnconfirmedFamily(),
 		failedRequests: m.revisions.FailedRequests, refusals: m.refusals, soaks: m.soaks,

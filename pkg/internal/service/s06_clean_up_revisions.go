@@ -132,6 +132,9 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 		return []action{deregister(h[i].Revision, "which had overwritten a deploy")}, nil
 	}
 	// Should we die before an overwritten deploy is put back, the next process needs this revision's tags to find it.
+	if i == len(h)-1 && h[i].Update == nil && f.historyMayBeBack {
+		return nil, nil
+	}
 	if i == len(h)-1 && f.rollbackUnderWay() {
 		if overwritten, need := f.overwrittenBy(h, i); overwritten != nil || need != nil {
 			return nil, need

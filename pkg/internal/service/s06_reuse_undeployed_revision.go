@@ -2,7 +2,6 @@ package service
 
 import (
 	"slices"
-	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 )
@@ -45,6 +44,6 @@ func (f *serviceFacts) mayHaveBeenDeployed(r *revision.Revision) bool {
 // awaitsHistory reports whether writes should wait for history that is denied or partial. They wait longer
 // before deregistering a revision that may have been deployed, since it is the evidence of a failure or rollback.
 func (m *Memory) awaitsHistory(f *serviceFacts) bool {
-	return m.deployments.JustFellShort() || m.deployments.FellShortWithin(time.Minute) &&
+	return m.deployments.JustFellShort() || f.historyMayBeBack &&
 		slices.ContainsFunc(f.undeployed, func(arn string) bool { return f.mayHaveBeenDeployed(m.revisions.Get(arn)) })
 }
