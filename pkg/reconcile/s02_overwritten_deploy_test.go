@@ -293,3 +293,23 @@ func TestS2CIsDeployIsNotLost(t *testing.T) {
 		}},
 	})
 }
+
+func TestS2ADeployThatWasRolledBackUnseenIsNotPutBack(t *testing.T) {
+	tell(t, []story{{name: "though history falls short after our update", tell: func(w *world) {
+		w.start()
+		w.ci("app:broken")
+		w.wait(40 * time.Second)
+		w.always("DescribeServices", ecssim.Fault{Kind: ecssim.ServerError})
+		w.wait(2 * rolloutTakes)
+		w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+			if r.Operation == "DescribeServiceRevisions" && w.updates() > 0 {
+				return ecssim.Fault{Kind: ecssim.PartialReply, Message: "web:2"}
+			}
+			return ecssim.Fault{}
+		})
+		w.commit("web", "new")
+		w.wait(settled)
+		w.runs("app:1", "new")
+		w.equal("deployments", w.updates(), 1)
+	}}})
+}

@@ -18,7 +18,7 @@ func (h History) Between(base Base, i int) iter.Seq2[int, Deployment] {
 			case rolledBack && d.Outcome != Succeeded:
 			case ecsapi.RevisionName(d.Revision) == base.Revision, h[:j+1].EndsBefore(base):
 				return
-			case d.Outcome == Failed:
+			case d.Outcome == Failed, h[i].Update.cameAfterEndOf(d):
 				rolledBack = true
 			case !yield(j, d):
 				return

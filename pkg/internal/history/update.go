@@ -29,6 +29,12 @@ func (u *Update) started(d Deployment) bool {
 	return d.Revision == u.Revision && d.CreatedAt.Sub(u.SentAt).Abs() <= lostReplyWindow
 }
 
+// cameAfterEndOf reports whether u is a rollout, and d an unfinished deployment that this process had seen come and go
+// before it. ECS had rolled that back, even if the history that said so can no longer be read.
+func (u *Update) cameAfterEndOf(d Deployment) bool {
+	return u != nil && !u.Restore && d.Outcome == Superseded && wasObserved(d) && u.SentAt.Sub(d.lastSeen) > 4*timeTolerance
+}
+
 // JustRestored reports whether the last update of this process in h put d's
 // revision back, at about d's time. The two are then too close to tell apart, and
 // if we took ours for someone else's, two restores would take turns for ever.
