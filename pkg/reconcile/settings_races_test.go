@@ -72,6 +72,17 @@ func TestADeployIsPutBackWithItsOwnSettings(t *testing.T) {
 			w.hasRolledOut("app:3", `"subnets":["b"]`)
 			w.equal("deployments: ours, and two that were put back", w.updates(), 3)
 		}},
+		{name: "but not one that came after our settings had failed", service: noRollback, ecs: ecssim.Options{Timing: ecssim.Timing{Rollout: 10 * time.Second}}, tell: func(w *world) {
+			w.ci("app:broken")
+			w.wait(settled)
+			w.commit("web", "old", registeredIn("broken"))
+			w.start()
+			w.wait(20 * time.Second)
+			w.ci("app:2")
+			w.editSettings(`{"serviceRegistries": [{"registryArn": "broken-too"}]}`)
+			w.wait(settled)
+			w.equal("deployments", w.updates(), 1)
+		}},
 		{name: "after two copies sent the same bad settings over it", tell: func(w *world) {
 			w.commit("web", "old", registeredIn("broken"))
 			w.editSettings(`{"serviceRegistries": []}`)

@@ -48,17 +48,19 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	// Ours is the first since the record to keep the revision. A second copy may have sent it again.
 	h, first := f.knownHistory, len(f.knownHistory)-len(f.deploymentsSince(r))
 	i := max(first, 1)
-	for i < len(h) && (h[i].Revision != h[i-1].Revision || h[i-1].Outcome == history.Failed) {
+	for i < len(h) && (h[i].Revision != h[i-1].Revision || h[i-1].Outcome == history.Failed && f.service.Rollback) {
 		i++
 	}
 	if i == first || i >= len(h) || h[i].CreatedAt.Sub(r.at) > 2*sendWindow || h.Last().Outcome != history.Failed {
 		return nil, nil
 	}
 	theirs := h[i-1]
-	for j := i; j < len(h); j++ {
-		if h[j-1].Outcome != history.Superseded || h[j].Revision != theirs.Revision || h[j].Update != nil {
-			return nil, nil
-		}
+	endedOurWrite := func(d history.Deployment) bool {
+		return d.Outcome != history.Superseded && r.at.Sub(d.CreatedAt) < clockMargin
+	}
+	isAnotherUpdate := func(d history.Deployment) bool { return d.Revision != theirs.Revision || d.Update != nil }
+	if theirs.Outcome != history.Superseded || slices.ContainsFunc(h[first:len(h)-1], endedOurWrite) || slices.ContainsFunc(h[i:], isAnotherUpdate) {
+		return nil, nil
 	}
 	if good := h.LastSucceeded(); good >= 0 && h[good].Revision == theirs.Revision {
 		return nil, nil // it only restarted what runs
