@@ -214,6 +214,15 @@ func TestSettings(t *testing.T) {
 			w.runs("app:2", "old")
 			w.has(`["b"]`)
 		}},
+		{name: "also for one that landed just before a write that restarts nothing", tell: func(w *world) {
+			w.commit("web", "old", "service: {"+grace+"}")
+			w.race("UpdateService", func() { w.ci("app:2") })
+			w.start()
+			w.wait(10 * time.Second)
+			w.commit("web", "new", "service: {"+grace+"}")
+			w.wait(10 * time.Second)
+			w.is(reconcile.CodeWaitingForDeployment)
+		}},
 		{name: "a revert does not wait for the deployment that it takes back", tell: func(w *world) {
 			w.networked()
 			w.declare("old", subnets("b"))

@@ -109,7 +109,9 @@ func (p *pass) sendUpdate(ctx context.Context, a action) (*ecsapi.Service, error
 		return nil, err
 	}
 	m.last.state = writeDeploying
-	if service, ok := history.AsLive(reply); !ok || service.Primary().ID == before.Deployments[0].ID {
+	// A new deployment in the reply may be someone else's, if this call is not one that starts any.
+	mayDeploy := a.arn != "" || m.last.restartsTasks()
+	if service, ok := history.AsLive(reply); !ok || !mayDeploy || service.Primary().ID == before.Deployments[0].ID {
 		m.last.finish(p.target.now())
 	}
 	p.learnStoredSettings(reply.Settings)
@@ -132,6 +134,7 @@ func (p *pass) learnStoredSettings(live taskdef.Settings) {
 
 // updateSettings is for an update that carries no revision.
 func (p *pass) updateSettings(ctx context.Context, a action) error {
+	keptRevision := p.service.Deployments[0].Revision
 	reply, err := p.sendUpdate(ctx, a)
 	p.readiness = noQuota
 	if err != nil {
@@ -150,7 +153,9 @@ func (p *pass) updateSettings(ctx context.Context, a action) error {
 		p.report(status.EventServiceUpdated, details, text)
 		return nil
 	}
-	p.memory.settings.deploymentID = service.Primary().ID
+	if service.Primary().Revision == keptRevision { // or it carries someone's deploy, which we may not replace
+		p.memory.settings.deploymentID = service.Primary().ID
+	}
 	p.report(status.EventRolloutStarted, details, text+", which deploys "+details.Revision+" again")
 	p.memory.unfinishedRollout, p.result.RollingOut = &startedRollout{service.Primary().Revision, details}, true
 	return nil
