@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -64,5 +65,5 @@ func isRoutineLog(text []byte) bool {
 	isWhole := !has(`\`) && !has(`[`) && bytes.Count(text, []byte(`"`))%2 == 0
 	// A lifecycle hook's details are the user's JSON, and can have "events" too.
 	isLog := has(`"message":"(service `)
-	return isWhole && isLog && !has(placementFailure.hint) && !has(deploymentFailure.hint)
+	return isWhole && isLog && !slices.ContainsFunc(placementFailure.hints, has) && !slices.ContainsFunc(deploymentFailure.hints, has)
 }

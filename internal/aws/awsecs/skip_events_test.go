@@ -2,7 +2,6 @@ package awsecs
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 )
 
@@ -13,6 +12,7 @@ func TestOnlyRoutineLogsAreCut(t *testing.T) {
 	for name, kept := range map[string]string{
 		"no events":            `{"events":[]}`,
 		"a placement failure":  `{"events":[` + steady + `,{"message":"(service web) was unable to place a task."}]}`,
+		"a launch failure":     `{"events":[{"message":"(service web) failed to launch a task with (error no role)."}]}`,
 		"a deployment failure": `{"events":[{"message":"(service web) (deployment 1) deployment failed: tasks failed to start."}]}`,
 		"an escaped failure":   `{"events":[{"message":"(service web) (deployment 1) deployment\u0020failed: no."}]}`,
 		"brackets in a text":   `{"events":[{"message":"(service web) said }]"}]}`,
@@ -42,7 +42,7 @@ func FuzzCuttingEventsLeavesTheRestOfAReply(f *testing.F) {
 		if json.Unmarshal(reply, &whole) != nil || json.Unmarshal(withoutRoutineEvents(reply), &trimmed) != nil {
 			t.Fatalf("%s is no longer JSON", reply)
 		}
-		mayBeFailure := strings.Contains(message, placementFailure.hint) || strings.Contains(message, deploymentFailure.hint)
+		mayBeFailure := placementFailure.mayMatch(message) || deploymentFailure.mayMatch(message)
 		if trimmed.Before != whole.Before || trimmed.After[0]["key"] != whole.After[0]["key"] || len(trimmed.Events) == 0 || mayBeFailure && len(trimmed.Events) != 2 {
 			t.Fatalf("%s became %+v", reply, trimmed)
 		}
