@@ -223,6 +223,16 @@ func TestSettings(t *testing.T) {
 			w.wait(10 * time.Second)
 			w.is(reconcile.CodeWaitingForDeployment)
 		}},
+		{name: "a description from before their deployment does not have them sent again", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"))
+			w.start()
+			w.wait(rolloutTakes + 10*time.Second)
+			w.always("DescribeServices", ecssim.Fault{Kind: ecssim.Stale, Age: settled})
+			w.wait(time.Minute)
+			w.is(reconcile.CodeStaleRead)
+			w.equal("updates", len(w.sent()), 1)
+		}},
 		{name: "a revert does not wait for the deployment that it takes back", tell: func(w *world) {
 			w.networked()
 			w.declare("old", subnets("b"))

@@ -162,12 +162,25 @@ func settingsJustWritten(f facts) (status.Verdict, *need) {
 	switch r := f.settings.last; {
 	case f.settingsToSend() == 0 || f.settings.recordedNow:
 		return notApplicable, nil
+	case f.describesTimeBeforeLastSuccess():
+		return f.staleVerdict(), nil
 	case r.declared != f.settings.declared && !f.fetchedAfter(r.at) && !f.settings.sentLast:
 		return status.Because(status.OutdatedSpecs, "another ecsreconciler wrote other settings after our specs were fetched; this goes ahead after the next successful fetch, so check the source if it lasts"), nil
 	case r.declared == f.settings.declared && r.state == writeDone && f.now.Sub(r.at) < readBackLag:
 		return status.Because(status.StaleRead, "ECS does not show the settings that we have just written; they are read again in a moment"), nil
 	}
 	return notApplicable, nil
+}
+
+// describesTimeBeforeLastSuccess reports whether the description is older than a deployment that has just
+// succeeded. If that changed only settings, the revision does not show it.
+func (f facts) describesTimeBeforeLastSuccess() bool {
+	i, primary := f.knownHistory.LastSucceeded(), f.service.Primary()
+	if i < 0 {
+		return false
+	}
+	d := f.knownHistory[i]
+	return d.ID != primary.ID && d.CreatedAt.Sub(primary.CreatedAt) > clockMargin && f.now.Sub(d.FinishedAt) < f.timeout
 }
 
 // settingsWarning tells of a write that ECS read back in another form.
