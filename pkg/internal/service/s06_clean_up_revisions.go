@@ -41,7 +41,10 @@ func cleanUp(f facts, d decision) (action, *need) {
 	if need != nil {
 		return action{}, need
 	}
-	actions := slices.Concat(f.recordSettingsResult(), f.recordOnService(d), abandoned, finished, rolledBack, f.recordOnLiveRevision(d.verdict))
+	actions := slices.Concat(f.recordSettingsResult(), f.recordOnService(d), abandoned, finished, rolledBack, f.recordStoredForm(), f.recordLiveFailure(d.verdict))
+	if isRolloutFailure(d.verdict) { // once that is on record, no process registers the spec and learns how ECS stores it
+		actions = slices.Concat(f.recordStoredForm(), actions)
+	}
 	if d.inSync() { // the record of a failure ends last, since it tells the next process to clean up
 		actions = slices.Concat(finished, actions)
 	}
@@ -150,12 +153,16 @@ func (f facts) deregisterAfter(i int) ([]action, *need) {
 	return append(f.recordFailure(*a.failure), a), nil
 }
 
-// recordOnLiveRevision puts what only this process knows into tags, so that a restart or
-// a plan knows it too: how ECS stores the spec (S7), and that the spec failed (S5).
-func (f facts) recordOnLiveRevision(v status.Verdict) []action {
+// recordStoredForm tags the live revision with how ECS stores the spec (S7), for a restart or a plan.
+func (f facts) recordStoredForm() []action {
 	if tags := f.live.StoredFormTags(); tags != nil {
 		return []action{recordInTags(f.live.Revision, tags, "with how ECS stores the spec")}
 	}
+	return nil
+}
+
+// recordLiveFailure tags the live revision with the spec's failure (S5).
+func (f facts) recordLiveFailure(v status.Verdict) []action {
 	if !isRolloutFailure(v) || f.live.MatchesSpec || f.service.PrimaryInProgress() {
 		return nil
 	}
