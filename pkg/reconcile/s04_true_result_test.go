@@ -178,3 +178,17 @@ func TestS4CIDeploysOurChangeFirst(t *testing.T) {
 		}
 	}}})
 }
+
+func TestS4ACloneOfOurSupersededRevisionIsFollowed(t *testing.T) {
+	tell(t, []story{{name: "though another deploy has completed since", service: noRollback, tell: func(w *world) {
+		w.must(second(w.sim.Clone("ci", "web:1", ecssim.Edit{Image: "app:2"})))
+		w.commit("web", "broken")
+		w.crashAfter("UpdateService")
+		w.pointAt("web:2")
+		w.wait(settled)
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{Image: "app:3", DropTags: true}, FromLatest: true})))
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeRolloutFailed, "web:4")
+	}}})
+}

@@ -56,7 +56,7 @@ func (a *audit) isTrue(status reconcile.Status, have, want content) bool {
 	case reconcile.InSync:
 		return have == want && a.hasNotFailed(primary)
 	case reconcile.RollingOut:
-		return have == want && primary.runningAt(now) && (primary.rollout || primary.carries != nil || a.carriesUndeployedChange(primary))
+		return have == want && primary.runningAt(now) && (primary.rollout || primary.carries != nil || a.carriesUntriedChange(primary))
 	case reconcile.Failed:
 		return a.hasFailed(want)
 	case reconcile.Contested:
@@ -118,7 +118,7 @@ func (a *audit) isContested(code reconcile.Code, want owned) bool {
 	// Someone went to a revision older than one with a change of ours, and the spec still has what that undid.
 	return slices.ContainsFunc(all, func(to *deployment) bool {
 		return !to.rollout && slices.ContainsFunc(to.earlier, func(from *deployment) bool {
-			if !from.rollout && !a.carriesUndeployedChange(from) || from.number <= to.number || from.content.owned == to.content.owned {
+			if !from.rollout && !a.carriesUntriedChange(from) || from.number <= to.number || from.content.owned == to.content.owned {
 				return false
 			}
 			// An earlier rollback may have left only a part of our change for this one to undo.

@@ -144,7 +144,7 @@ func (a *audit) showsInSync(l look) bool {
 func (a *audit) mayCountAsFailed(t time.Time) bool {
 	for _, f := range slices.Backward(a.all) {
 		seemedFailed := f.mayHaveFailedBy(t) || a.vanished(f) || a.seemedStalledToAny(f, t)
-		if f.CreatedAt.Before(t) && seemedFailed && (f.rollout || f.carries != nil || a.carriesUndeployedChange(f) || a.cameToBeDue(f, t)) {
+		if f.CreatedAt.Before(t) && seemedFailed && (f.rollout || f.carries != nil || a.carriesUntriedChange(f) || a.cameToBeDue(f, t)) {
 			return slices.ContainsFunc(a.copies, func(c *replica) bool {
 				return c.life.covers(t, t) && (!a.sawRecovery(c, f, t) || a.wantedAgain(c, f, t))
 			})
@@ -153,14 +153,14 @@ func (a *audit) mayCountAsFailed(t time.Time) bool {
 	return false
 }
 
-// carriesUndeployedChange reports whether d has a change that has yet to run, from a revision that we had
-// registered and not deployed, as a deployer's clone of the family's latest is.
-func (a *audit) carriesUndeployedChange(d *deployment) bool {
+// carriesUntriedChange reports whether d has a change that has yet to run, from a revision of
+// ours that had never completed, as a deployer's clone of the family's latest is.
+func (a *audit) carriesUntriedChange(d *deployment) bool {
 	for _, good := range slices.Backward(d.earlier) {
 		if good.Outcome == ecssim.Completed {
 			return good.content.owned != d.content.owned && slices.ContainsFunc(a.ourRevisions(), func(r ecssim.Revision) bool {
-				first := a.firstOf(r.ARN)
-				return r.Number < d.number && a.contentOf(r.ARN).owned == d.content.owned && (first == nil || first.index > d.index)
+				ran := slices.ContainsFunc(d.earlier, func(o *deployment) bool { return o.Revision == r.ARN && o.Outcome == ecssim.Completed })
+				return r.Number < d.number && a.contentOf(r.ARN).owned == d.content.owned && !ran
 			})
 		}
 	}

@@ -99,6 +99,7 @@ func (f *serviceFacts) unprovenChange(h history.History, i int) (*revision.Compa
 // of ours that has yet to run. With R ours, S a clone of it with another image, and P as before:
 //
 //	P R(superseded) S     yes
+//	P R(superseded) Q S   yes: R was still the family's latest
 //	P R(failed) S         yes
 //	P R(failed) R         yes: someone has sent it again
 //	P S                   yes, if S is a clone of an R that we had yet to deploy
@@ -117,7 +118,11 @@ func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) 
 		return true, nil
 	}
 	sources := append(slices.Clone(f.undeployed), f.abandoned)
-	for _, d := range h[h[:i].LastSucceeded()+1 : i+1] {
+	since := h[:i].LastSucceeded() + 1
+	if carrier.MatchesSpec { // only then is it worth the calls to look further back
+		since = 0
+	}
+	for _, d := range slices.Backward(h[since : i+1]) {
 		if !h[:i].HasSucceeded(d.Revision) {
 			sources = append(sources, d.Revision)
 		}
