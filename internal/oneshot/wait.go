@@ -115,9 +115,9 @@ func checkRolledOut(ctx context.Context, r *reconcile.Reconciler, s reconcile.St
 		return false, "", err
 	}
 	switch last := h.Deployments[0]; {
-	case last.Revision == s.Revision && last.Result == "succeeded", last.Revision != s.Revision && last.Result == "rolled_back":
+	case last.Revision == s.Revision && last.Result == reconcile.ResultSucceeded, last.Revision != s.Revision && last.Result == reconcile.ResultRolledBack:
 		return true, fmt.Sprintf("Wait complete: %s runs its spec, as %s.", report.Name(s.Key), s.Revision), nil
-	case last.Revision == s.Revision && last.Result == "failed":
+	case last.Revision == s.Revision && last.Result == reconcile.ResultFailed:
 		return false, "", fmt.Errorf("%s matches the spec, but failed (%s); see `ecsreconciler history %s`", s.Revision, last.Reason, report.Name(s.Key))
 	}
 	return false, s.Revision + " matches the spec, but has not rolled out", nil

@@ -14,7 +14,7 @@ import (
 // maxPaths is how many of a deployment's changed paths the text names.
 const maxPaths = 10
 
-var resultColors = map[string]color{"succeeded": green, "in_progress": cyan, "failed": red, "rolled_back": red}
+var resultColors = map[reconcile.DeploymentResult]color{reconcile.ResultSucceeded: green, reconcile.ResultInProgress: cyan, reconcile.ResultFailed: red, reconcile.ResultRolledBack: red}
 
 // History writes a service's deployments for a terminal.
 func History(w io.Writer, h reconcile.History, opts Options) error {
@@ -24,7 +24,7 @@ func History(w io.Writer, h reconcile.History, opts Options) error {
 			fmt.Fprintln(out)
 		}
 		fmt.Fprintf(out, "%s  %s  %s\n", d.Time.UTC().Format(time.RFC3339), opts.paint(bold, d.Revision),
-			opts.paint(resultColors[d.Result], strings.ReplaceAll(d.Result, "_", " ")))
+			opts.paint(resultColors[d.Result], strings.ReplaceAll(string(d.Result), "_", " ")))
 		var images []string
 		for _, image := range d.Images {
 			images = append(images, image.Container+"="+image.Ref)
@@ -64,7 +64,7 @@ func newDeploymentJSON(d reconcile.HistoryEntry) deploymentJSON {
 	for _, image := range d.Images {
 		images[image.Container] = image.Ref
 	}
-	return deploymentJSON{d.Time.UTC().Format(time.RFC3339), d.Revision, d.By, d.Commit, d.Result, d.Reason, images, append([]string{}, d.Paths...)}
+	return deploymentJSON{d.Time.UTC().Format(time.RFC3339), d.Revision, d.By, d.Commit, string(d.Result), d.Reason, images, append([]string{}, d.Paths...)}
 }
 
 // Rollback writes what a rollback would change, with values masked as in a plan.

@@ -108,13 +108,13 @@ type result struct {
 }
 
 func resultOf(d reconcile.HistoryEntry) result {
-	r := result{strings.ReplaceAll(d.Result, "_", " "), report.Notice}
+	r := result{strings.ReplaceAll(string(d.Result), "_", " "), report.Notice}
 	switch d.Result {
-	case "succeeded":
+	case reconcile.ResultSucceeded:
 		r.Severity = report.Fine
-	case "in_progress":
+	case reconcile.ResultInProgress:
 		r.Severity = report.Moving
-	case "failed", "rolled_back":
+	case reconcile.ResultFailed, reconcile.ResultRolledBack:
 		r.Severity = report.Trouble
 	}
 	return r

@@ -20,12 +20,24 @@ type History = deployer.History
 //	Revision  string           // family:number
 //	By        string           // who registered the revision
 //	Commit    string           // of its spec, if we registered it
-//	Result    string           // in_progress, succeeded, superseded, failed or rolled_back
+//	Result    DeploymentResult
 //	Reason    string           // why it failed
 //	Images    []taskdef.Image
 //	Previous  string           // the revision that it replaced, if that is known
 //	Paths     []string         // where the two differ
 type HistoryEntry = deployer.HistoryEntry
+
+// A DeploymentResult is what came of a deployment.
+type DeploymentResult = deployer.Result
+
+// The results.
+const (
+	ResultInProgress DeploymentResult = deployer.InProgress
+	ResultSucceeded  DeploymentResult = deployer.Succeeded
+	ResultSuperseded DeploymentResult = deployer.Superseded
+	ResultFailed     DeploymentResult = deployer.Failed // and it stayed the service's target
+	ResultRolledBack DeploymentResult = deployer.RolledBack
+)
 
 // History reads up to limit of a service's latest deployments from ECS. The service needs no
 // spec. Nothing is cached: it takes about three calls, and one for each revision.

@@ -1,8 +1,8 @@
 package reconcile
 
 import (
+	"github.com/ecsreconciler/ecsreconciler/internal/pausetag"
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
-	"github.com/ecsreconciler/ecsreconciler/pkg/internal/service"
 )
 
 const (
@@ -10,5 +10,5 @@ const (
 	TagPrefix = revision.TagPrefix
 	// PauseTag is "ecsreconciler:paused", the service tag that stops writes: until the
 	// RFC 3339 time that it holds, or with any other value but "false" until it is removed.
-	PauseTag = service.PauseTag
+	PauseTag = pausetag.Key
 )

@@ -31,8 +31,7 @@ type HistoryEntry struct {
 	Revision string // family:number
 	// By is who registered the revision, and Commit is of its spec if we did.
 	By, Commit string
-	// Result is in_progress, succeeded, superseded, failed or rolled_back.
-	Result string
+	Result     Result
 	// Reason is why it failed.
 	Reason string
 	Images []taskdef.Image
@@ -41,6 +40,18 @@ type HistoryEntry struct {
 	Previous string
 	Paths    []string
 }
+
+// A Result is what came of a deployment.
+type Result string
+
+// The results.
+const (
+	InProgress Result = "in_progress"
+	Succeeded  Result = "succeeded"
+	Superseded Result = "superseded"
+	Failed     Result = "failed"
+	RolledBack Result = "rolled_back"
+)
 
 // History returns up to limit deployments.
 func (d *Deployer) History(ctx context.Context, limit int) (History, error) {
@@ -89,12 +100,12 @@ func (d *Deployer) historyEntry(ctx context.Context, i int) (HistoryEntry, error
 	return entry, nil
 }
 
-func (d *Deployer) result(i int) string {
+func (d *Deployer) result(i int) Result {
 	if d.wasRolledBackByECS(i) {
-		return "rolled_back"
+		return RolledBack
 	}
-	return map[history.Outcome]string{
-		history.InProgress: "in_progress", history.Succeeded: "succeeded", history.Superseded: "superseded", history.Failed: "failed",
+	return map[history.Outcome]Result{
+		history.InProgress: InProgress, history.Succeeded: Succeeded, history.Superseded: Superseded, history.Failed: Failed,
 	}[d.deployments[i].Outcome]
 }
 

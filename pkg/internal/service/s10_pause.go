@@ -5,9 +5,6 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/status"
 )
 
-// PauseTag is the service tag that stops writes.
-const PauseTag = pausetag.Key
-
 // pausedByTag is S10: on-call wins.
 func pausedByTag(f facts) (status.Verdict, *need) {
 	p := f.pause()
@@ -18,7 +15,7 @@ func pausedByTag(f facts) (status.Verdict, *need) {
 	if !p.Until.IsZero() {
 		sooner = " sooner"
 	}
-	return status.Because(status.PausedByTag, "the tag %s stops all writes%s; run `ecsreconciler resume %s` to lift it%s", PauseTag, p.Details(), f.name(), sooner), nil
+	return status.Because(status.PausedByTag, "the tag %s stops all writes%s; run `ecsreconciler resume %s` to lift it%s", pausetag.Key, p.Details(), f.name(), sooner), nil
 }
 
 type pause struct {
