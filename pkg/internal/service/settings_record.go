@@ -105,7 +105,19 @@ var (
 	allSettings        = taskdef.AllSettings()
 	restartingSettings = settingsWith(taskdef.RestartsTasks)
 	updatableSettings  = restartingSettings | settingsWith(taskdef.NoRestart) | settingsWith(taskdef.NewTasksOnly)
+	networkSettings    = settingsUnder("service.networkConfiguration")
+	// settingsNotOnDeployments restart tasks, but a description has only the service's own copies.
+	settingsNotOnDeployments = settingsUnder("service.loadBalancers") | settingsUnder("service.serviceRegistries")
 )
+
+func settingsUnder(field string) (set settingSet) {
+	for i, s := range allSettings {
+		if strings.HasPrefix(s.Path, field) {
+			set |= 1 << i
+		}
+	}
+	return set
+}
 
 func settingsWith(effect taskdef.Effect) (set settingSet) {
 	for i, s := range allSettings {

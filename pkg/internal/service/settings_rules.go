@@ -65,8 +65,11 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	if good := h.LastSucceeded(); good >= 0 && h[good].Revision == theirs.Revision {
 		return nil, nil // it only restarted what runs
 	}
-	if f.wasRefused("restore "+theirs.Revision) || f.settingsToRestore(theirs).IsZero() {
+	if f.wasRefused("restore "+theirs.Revision) || f.settingsBeforeLastWrite(theirs).IsZero() {
 		return nil, nil
+	}
+	if f.leavesSettingsAlone() && f.live.ARN == theirs.Revision {
+		return nil, nil // only the settings are left to put back
 	}
 	if revision, need := f.freshRevision(theirs.Revision); revision == nil || !revision.Active {
 		return nil, need
@@ -74,9 +77,21 @@ func (f facts) deployLostToSettings() (*history.Deployment, *need) {
 	return &theirs, nil
 }
 
-// settingsToRestore returns what to send with a deploy that is put back: the settings that
-// it had, where our last write has changed them.
+// settingsToRestore returns what to send with a deploy that is put back.
 func (f facts) settingsToRestore(lost history.Deployment) taskdef.Settings {
+	if f.leavesSettingsAlone() {
+		return taskdef.Settings{}
+	}
+	return f.settingsBeforeLastWrite(lost)
+}
+
+// leavesSettingsAlone reports whether the spec says that the settings are someone else's, whatever we once wrote.
+func (f facts) leavesSettingsAlone() bool {
+	return !f.Spec.Invalid() && (f.Spec.Settings.IsZero() || f.Spec.ServiceMode == spec.Observe)
+}
+
+// settingsBeforeLastWrite returns the settings that a deployment had, where our last write has changed them.
+func (f facts) settingsBeforeLastWrite(lost history.Deployment) taskdef.Settings {
 	r, h := f.settings.last, f.knownHistory
 	i := h.LastIndexFunc(func(d history.Deployment) bool {
 		return d.Revision == lost.Revision && d.CreatedAt.Equal(lost.CreatedAt)
@@ -87,6 +102,9 @@ func (f facts) settingsToRestore(lost history.Deployment) taskdef.Settings {
 	had, paths := h.LikelySettings(i), r.restartingPaths()
 	if had.IsZero() {
 		return had
+	}
+	if paths&networkSettings != 0 { // they are sent together
+		paths |= networkSettings
 	}
 	// The service's own copies need not go back with a rollback, so this goes by the last deployment.
 	if last := h.Last().Settings; !last.IsZero() {
