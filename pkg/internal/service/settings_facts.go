@@ -18,6 +18,8 @@ type settingsFacts struct {
 	// changes are the drift, less what is known to be ECS's doing. differing are the settings that they are in.
 	changes   []taskdef.Change
 	differing settingSet
+	// rolledBack are those of differing that the service shows as the spec has them, but does not run.
+	rolledBack settingSet
 	// declared is the hash of the spec's.
 	declared string
 	// canWrite says that the client has the calls for them, and writable that they are not only observed.
@@ -138,10 +140,22 @@ func (f *serviceFacts) settingsToSend() settingSet {
 	if r := s.last; f.Retry && (r.state == writeFailed || s.recordedNow) && f.stillDeclares(r) {
 		set |= r.restartingPaths()
 	}
+	if s.rolledBack != 0 { // the service kept the rest of that write too, and the next deployment would have it
+		set |= f.declaredAmong(s.last.restartingPaths())
+	}
 	if !s.writable {
 		return 0
 	}
 	return set
+}
+
+func (f *serviceFacts) declaredAmong(set settingSet) (declared settingSet) {
+	for _, path := range set.paths() {
+		if !f.Spec.Settings.Only([]string{path}).IsZero() {
+			declared |= settingAt(path)
+		}
+	}
+	return declared
 }
 
 // isSettingsRepair reports whether the service had the spec's settings, and someone has changed them.

@@ -16,6 +16,9 @@ const clockMargin = 5 * time.Second
 // followLastWrite brings f.settings.last up to date with what the service shows. The process
 // that made the write may have died at any point, before sending it too.
 func (f *serviceFacts) followLastWrite() *need {
+	if need := f.noteRolledBackSettings(); need != nil {
+		return need
+	}
 	r := &f.settings.last
 	switch {
 	case r.at.IsZero():
@@ -36,6 +39,27 @@ func (f *serviceFacts) followLastWrite() *need {
 		}
 	}
 	return f.recoverLostRecord(r)
+}
+
+// noteRolledBackSettings adds to the drift what a rollback took from the tasks, and left in the service's description.
+func (f *serviceFacts) noteRolledBackSettings() *need {
+	s := &f.settings
+	shownAsDeclared := s.last.paths & settingsNotOnDeployments &^ s.differing
+	if shownAsDeclared == 0 || s.last.wasInEffect() || f.Spec.Settings.IsZero() {
+		return nil
+	}
+	h, need := f.fullHistory()
+	if need != nil {
+		return need
+	}
+	good := h.LastSucceeded()
+	if good < 0 || h.Last().Outcome != history.Failed || h[good].ID != f.service.Primary().ID {
+		return nil
+	}
+	lacking := shownAsDeclared & f.missingFrom(h[good])
+	s.changes = slices.Concat(s.changes, lacking.of(f.Spec.Settings).Diff(h[good].Settings))
+	s.differing, s.rolledBack = s.differing|lacking, s.rolledBack|lacking
+	return nil
 }
 
 // noteWhetherSent goes by the deployments since a write was recorded. The first row that fits applies:
@@ -104,8 +128,7 @@ func (f *serviceFacts) recoverLostRecord(r *settingsRecord) *need {
 	}
 	d, good := h.Last(), h[h.LastSucceeded()]
 	paths := restartingDifference(good.Settings, d.Settings)
-	isUndeclared := func(path string) bool { return f.Spec.Settings.Only([]string{path}).IsZero() }
-	if paths == 0 || slices.ContainsFunc(paths.paths(), isUndeclared) {
+	if paths == 0 || f.declaredAmong(paths) != paths {
 		return nil
 	}
 	if matches, need := f.matchesSpec(d.Revision); !matches {

@@ -26,7 +26,8 @@ func (f facts) withSettings(update action) action {
 	}
 	update.settings, update.id = f.Spec.Settings.Update(f.service.Settings, paths.paths()), f.updateID()
 	update.settingsChanges, update.recorded = f.settings.changes, true
-	update.force = update.arn == "" && paths&restartingSettings&^f.settings.differing != 0
+	// ECS may start no deployment for what the service shows already.
+	update.force = update.arn == "" && paths&(restartingSettings&^f.settings.differing|f.settings.rolledBack) != 0
 	return update
 }
 
