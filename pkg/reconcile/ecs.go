@@ -113,6 +113,7 @@ var (
 //	Deployments         []Deployment       // the PRIMARY first; its revision is the live one
 //	References          []Reference
 //	Settings            taskdef.Settings
+//	NextNetwork         taskdef.Settings   // what the next deployment would get; zero if it is the PRIMARY's
 //	Tags                map[string]string
 //	PlacementFailure    FailureEvent       // the latest that says that a task could not be placed
 //	DeploymentFailure   FailureEvent       // the latest that says that a deployment failed

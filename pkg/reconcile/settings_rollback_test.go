@@ -65,5 +65,17 @@ func TestSettingsThatOnlyTheServiceKeptAreNotInSync(t *testing.T) {
 	tell(t, eitherWay([]story{
 		{name: "after the revision that failed with them is taken back", tell: fixed("broken", subnets("a"))},
 		{name: "after the subnet that failed with them is taken back", tell: fixed("old", subnets("broken"))},
+		{name: "so a revert keeps a failed subnet from CI's next deploy", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("broken"))
+			w.start()
+			w.wait(settled)
+			w.declare("old", subnets("a"))
+			w.restartsFor(settled)
+			w.is(reconcile.CodeMatchesSpec)
+			w.ci("app:2")
+			w.wait(settled)
+			w.runs("app:2", "old")
+		}},
 	}))
 }

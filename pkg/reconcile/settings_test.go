@@ -420,7 +420,6 @@ func TestSettingsThatFail(t *testing.T) {
 			w.networked()
 			w.declare("new", subnets("broken"))
 			watched(w)
-			w.editSettings(`{"networkConfiguration": {"awsvpcConfiguration": {"subnets": ["a"], "securityGroups": ["sg"]}}}`)
 			w.declare("new", subnets("a"))
 			w.restartsFor(2 * settled)
 			w.is(reconcile.CodeMatchesSpec)

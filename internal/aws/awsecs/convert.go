@@ -3,6 +3,7 @@ package awsecs
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unique"
@@ -35,9 +36,19 @@ func serviceOf(cluster string, in *types.Service) *reconcile.Service {
 			s.Alarms, s.Rollback = true, s.Rollback || a.Rollback
 		}
 	}
-	s.Deployments, s.Settings = deploymentsOf(in, s.Controller), settingsOf(in)
+	s.Deployments, s.Settings, s.NextNetwork = deploymentsOf(in, s.Controller), settingsOf(in), nextNetworkOf(in)
 	s.PlacementFailure, s.DeploymentFailure = placementFailure.latestIn(in.Events), deploymentFailure.latestIn(in.Events)
 	return s
+}
+
+// nextNetworkOf returns the service's own network, if a rollback has left its PRIMARY deployment with another.
+func nextNetworkOf(in *types.Service) taskdef.Settings {
+	if in.NetworkConfiguration == nil || !slices.ContainsFunc(in.Deployments, func(d types.Deployment) bool {
+		return aws.ToString(d.Status) == "PRIMARY" && d.NetworkConfiguration != nil && !reflect.DeepEqual(d.NetworkConfiguration, in.NetworkConfiguration)
+	}) {
+		return taskdef.Settings{}
+	}
+	return taskdef.SettingsOf(&types.Service{NetworkConfiguration: in.NetworkConfiguration})
 }
 
 func runsOnFargate(in *types.Service) bool {

@@ -36,6 +36,8 @@ type Service struct {
 	Deployments []Deployment
 	References  []Reference
 	Settings    taskdef.Settings
+	// NextNetwork is the network that the next deployment would get. It is zero if that is the PRIMARY's.
+	NextNetwork taskdef.Settings
 	Tags        map[string]string
 	// These are the latest events that say that a task could not be placed, and that a deployment failed.
 	PlacementFailure, DeploymentFailure FailureEvent

@@ -70,6 +70,9 @@ func (p *pass) newSettingsFacts(f *serviceFacts) settingsFacts {
 		canWrite: p.target.Writer != nil && f.canTagService,
 	}
 	s.writable = s.canWrite && f.Spec.ServiceMode != spec.Observe && !f.wasRefused(recordSettingsID)
+	if next := f.service.NextNetwork; !next.IsZero() { // the tasks may be right, but the next deploy would not be
+		s.changes = slices.Concat(s.changes, (networkSettings &^ settingsIn(s.changes)).of(f.Spec.Settings).Diff(next))
+	}
 	s.differing = settingsIn(s.changes)
 	return s
 }
