@@ -73,7 +73,11 @@ func TestTerraformModule(t *testing.T) {
 	enforce := []string{"-target=module.plain", "-var=mode=enforce", "-var=release=v0.1.0"}
 	s = apply(t, tofu, enforce...)
 	t.Run("enforce and an upgrade are deployed", func(t *testing.T) {
-		equal(t, "roles it can pass", s.grants(t, "plain", "task")["iam:PassRole"], []string{roleARN + "app-*"})
+		grants := s.grants(t, "plain", "task")
+		equal(t, "roles it can pass", grants["iam:PassRole"], []string{roleARN + "app-*"})
+		equal(t, "services it can create", grants["ecs:CreateService"], nil)
+		policy := attributes[struct{ Policy string }](t, s, "module.plain.aws_iam_role_policy.task[0]").Policy
+		equal(t, "it can write settings", strings.Contains(policy, "ecsreconciler:settings"), false)
 		_, task := live(t, client, "ecsreconciler")
 		checkSelfSpec(t, task)
 	})
@@ -175,6 +179,7 @@ func checkOptions(t *testing.T, s state, client *ecs.Client) {
 		"ecs:DescribeTasks":          {ecsARN + "task/payments/*", europe + "task/payments/*"},
 		"iam:GetRole":                {"*"},
 		"ecs:UpdateService":          {ecsARN + "service/payments/*", europe + "service/payments/*"},
+		"ecs:CreateService":          {ecsARN + "service/payments/*", europe + "service/payments/*"},
 		"ecs:RegisterTaskDefinition": {ecsARN + "task-definition/payments-*:*", europe + "task-definition/payments-*:*"},
 		"events:PutTargets":          {"arn:aws:events:us-east-1:123456789012:rule/payments-*", "arn:aws:events:eu-west-1:123456789012:rule/payments-*"},
 		"scheduler:UpdateSchedule":   {"arn:aws:scheduler:us-east-1:123456789012:schedule/default/payments-*", "arn:aws:scheduler:eu-west-1:123456789012:schedule/default/payments-*"},

@@ -69,6 +69,7 @@ module "full" {
   mode                       = "enforce"
   services                   = ["payments/*"]
   task_families              = ["payments-*"]
+  create_services            = true
   parameters                 = ["/ecs/payments/*"]
   schedules                  = ["rule/payments-*", "schedule/default/payments-*"]
   secrets                    = { SLACK_URL = "arn:aws:secretsmanager:us-east-1:123456789012:secret:slack-AbCdEf" }

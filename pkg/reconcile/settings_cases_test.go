@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/ecsreconciler/ecsreconciler/internal/aws/awsecs"
+	"github.com/ecsreconciler/ecsreconciler/internal/testing/gen"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 	"github.com/ecsreconciler/ecsreconciler/pkg/spec"
 	"github.com/ecsreconciler/ecsreconciler/pkg/taskdef"
@@ -65,58 +65,6 @@ func TestServiceCases(t *testing.T) {
 	}
 }
 
-// settingChoices has some values of each setting, in JSON. Any two go together.
-var settingChoices = map[string][]string{
-	"networkConfiguration.awsvpcConfiguration.subnets":        {`["a"]`, `["b","a","c"]`},
-	"networkConfiguration.awsvpcConfiguration.securityGroups": {`[]`, `["sg2","sg1"]`},
-	"networkConfiguration.awsvpcConfiguration.assignPublicIp": {`"ENABLED"`, `"DISABLED"`},
-	"loadBalancers":               {`[]`, `[{"targetGroupArn":"blue","containerName":"app","containerPort":80,"advancedConfiguration":{"alternateTargetGroupArn":"green","roleArn":"r"}}]`},
-	"serviceRegistries":           {`[]`, `[{"registryArn":"x"}]`},
-	"platformVersion":             {`"LATEST"`, `"1.3.0"`},
-	"capacityProviderStrategy":    {`[{"capacityProvider":"b","weight":1},{"capacityProvider":"a","base":2}]`, `[{"capacityProvider":"a","weight":3,"base":0}]`},
-	"serviceConnectConfiguration": {`{"enabled":false}`, `{"enabled":true,"namespace":"n","services":[{"portName":"http","clientAliases":[{"port":80}]}]}`},
-	"volumeConfigurations":        {`[]`, `[{"name":"data","managedEBSVolume":{"roleArn":"r","sizeInGiB":20,"encrypted":false}}]`},
-	"vpcLatticeConfigurations":    {`[]`, `[{"portName":"http","roleArn":"r","targetGroupArn":"t"}]`},
-
-	"deploymentConfiguration.alarms.enable":                     {`true`, `false`},
-	"deploymentConfiguration.alarms.alarmNames":                 {`[]`, `["b","a"]`},
-	"deploymentConfiguration.deploymentCircuitBreaker.enable":   {`true`, `false`},
-	"deploymentConfiguration.deploymentCircuitBreaker.rollback": {`true`, `false`},
-	"deploymentConfiguration.earlySuccessCriteria.enable":       {`false`},
-	"deploymentConfiguration.maximumPercent":                    {`200`, `150`},
-	"deploymentConfiguration.minimumHealthyPercent":             {`0`, `100`},
-	"deploymentConfiguration.bakeTimeInMinutes":                 {`0`, `5`},
-	"deploymentConfiguration.lifecycleHooks":                    {`[]`, `[{"hookTargetArn":"f","lifecycleStages":["POST_SCALE_UP"],"hookDetails":{"b":[1,true],"a":"x"}}]`},
-
-	"healthCheckGracePeriodSeconds": {`0`, `60`},
-	"availabilityZoneRebalancing":   {`"ENABLED"`, `"DISABLED"`},
-	"placementStrategy":             {`[]`, `[{"type":"spread","field":"host"},{"type":"binpack","field":"memory"}]`},
-	"placementConstraints":          {`[]`, `[{"type":"distinctInstance"}]`},
-	"enableExecuteCommand":          {`true`, `false`},
-	"enableECSManagedTags":          {`true`, `false`},
-	"propagateTags":                 {`"NONE"`, `"SERVICE"`},
-}
-
-// randomSettings returns some settings in JSON, and their paths.
-func randomSettings(r *rand.Rand, oneIn int) (text string, paths []string) {
-	settings := map[string]any{}
-	for _, path := range slices.Sorted(maps.Keys(settingChoices)) {
-		if r.IntN(oneIn) > 0 {
-			continue
-		}
-		keys, at := strings.Split(path, "."), settings
-		for _, key := range keys[:len(keys)-1] {
-			if at[key] == nil {
-				at[key] = map[string]any{}
-			}
-			at, _ = at[key].(map[string]any)
-		}
-		at[keys[len(keys)-1]], paths = json.RawMessage(settingChoices[path][r.IntN(len(settingChoices[path]))]), append(paths, path)
-	}
-	data, _ := json.Marshal(settings)
-	return string(data), paths
-}
-
 // valueAt returns the JSON at a path of what the simulator stores. What is empty or false counts as absent.
 func valueAt(settings, path string) string {
 	value := json.RawMessage(settings)
@@ -134,12 +82,10 @@ func TestGeneratedSettingsConvergeInOneUpdate(t *testing.T) {
 		stories = append(stories, story{name: fmt.Sprint(seed), tell: func(w *world) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			w.networked()
-			live, _ := randomSettings(r, 2)
-			live = strings.Replace(live, `"awsvpcConfiguration":{`, `"awsvpcConfiguration":{"subnets":["z"],`, 1)
-			w.editSettings(`{"forceNewDeployment":true,` + live[1:])
+			w.editSettings(`{"forceNewDeployment":true,` + gen.LiveSettings(r)[1:])
 			w.wait(settled)
 			before, _ := w.sim.Service("prod", "web")
-			declared, paths := randomSettings(r, 1+r.IntN(8))
+			declared, paths := gen.Settings(r, 1+r.IntN(8))
 			w.commit("web", "old", awsvpc, "service: "+declared)
 			restarts := slices.ContainsFunc(w.plan()[0].Changes, restartsTasks)
 
@@ -149,7 +95,7 @@ func TestGeneratedSettingsConvergeInOneUpdate(t *testing.T) {
 			w.equal("at most one update, of "+declared, len(w.sent()) <= 1, true)
 			w.equal("it restarts if the plan says so", w.updates() == 1, restarts)
 			after, _ := w.sim.Service("prod", "web")
-			for path := range settingChoices {
+			for _, path := range gen.SettingPaths() {
 				if !slices.Contains(paths, path) {
 					w.equal(path+", which is not declared", valueAt(after.Settings, path), valueAt(before.Settings, path))
 				}
