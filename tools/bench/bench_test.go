@@ -90,8 +90,8 @@ func TestEveryTargetCanBeMissed(t *testing.T) {
 		}
 	}
 	verdicts := b.verdicts()
-	if len(verdicts) != 33 {
-		t.Errorf("got %d verdicts, want 33", len(verdicts))
+	if len(verdicts) != 32 {
+		t.Errorf("got %d verdicts, want 32", len(verdicts))
 	}
 	for _, v := range verdicts {
 		if v.met {

@@ -46,7 +46,7 @@ func parseFlags(args []string) (options, error) {
 	var o options
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	flags.StringSliceVar(&o.scenarios, "only", usualScenarios, "scenarios to run; there is also aged")
-	flags.IntSliceVar(&o.sizes, "sizes", []int{50, 500, 5000}, "services in each fleet; the baseline leaves out those over 500")
+	flags.IntSliceVar(&o.sizes, "sizes", []int{500, 5000}, "services in each fleet; the baseline leaves out those over 500")
 	flags.IntVar(&o.rounds, "rounds", 3, "repeats to average; cheap measurements take a multiple")
 	flags.IntVar(&o.soakSize, "soak-size", 100, "services in the soak")
 	flags.IntVar(&o.soakSweeps, "soak-sweeps", 1000, "sweeps in the soak")

@@ -24,14 +24,13 @@ const (
 	rowWavesQuiet = "quiet sweep, with waves"
 	rowWaves      = "template change, with waves"
 	rowAgedQuiet  = "quiet sweep, with waves, aged"
-	rowAgedWaves  = "template change, with waves, aged"
 	rowTaskSweep  = "sweep, with Tasks"
 	rowTaskFollow = "every Task follows a deploy"
 )
 
 var rowOrder = []string{
 	rowBaseline, rowPlan, rowBase, rowStart, rowQuiet, rowWavesQuiet, rowAgedQuiet, rowDeploy, rowCommit,
-	rowTemplate, rowWaves, rowAgedWaves, rowScrape, rowTaskSweep, rowTaskFollow,
+	rowTemplate, rowWaves, rowScrape, rowTaskSweep, rowTaskFollow,
 }
 
 const (

@@ -11,7 +11,8 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 )
 
-// agedChanges is how many template changes, each after an image deploy to every service, age a daemon.
+// agedChanges is how many template changes an aged daemon has made, and how many image deploys
+// to every service it has seen.
 const agedChanges = 4
 
 // threeWaves has about a third of the fleet in each, the last being the rest.
@@ -22,7 +23,7 @@ const threeWaves = `rollouts:
     - {name: second, selector: "team in (team-7,team-8,team-9,team-10,team-11,team-12,team-13)", soak: 1s}
 `
 
-// measureWaves measures a change to every service, and then the plan of a change to one.
+// measureWaves measures a change to every service, the plan of a change to one, and an aged daemon.
 func (b *bench) measureWaves(ctx context.Context, size int) error {
 	settings := filepath.Join(b.dir, "waves.yaml")
 	f, err := b.newFleet(ctx, size, b.git, ecssim.Options{Latency: latency})
@@ -30,36 +31,51 @@ func (b *bench) measureWaves(ctx context.Context, size int) error {
 		return err
 	}
 	d, _, err := b.startDaemon(ctx, f, "--config", settings)
-	if err == nil {
-		err = b.measureSteps(ctx, f, step{rowWavesQuiet, b.manyRounds(size), d.quietSweep}, step{rowWaves, 1, d.templateChange})
-	}
-	if b.wants("aged") && err == nil {
-		err = b.measureSteps(ctx, f, step{rowAgedWaves, agedChanges, d.deployAndChange}, step{rowAgedQuiet, b.manyRounds(size), d.quietSweep})
-	}
 	if err != nil {
 		return err
 	}
-	d.stop()
-
-	base := f.dir + "-base"
-	if err := errors.Join(os.CopyFS(base, os.DirFS(f.dir)), f.edit(ctx, 0)); err != nil {
+	err = b.measureSteps(ctx, f,
+		step{rowWavesQuiet, b.manyRounds(size), d.quietSweep},
+		step{rowWaves, 1, d.templateChange},
+		step{rowBase, b.rounds, func(ctx context.Context) (usage, error) { return b.planOneChange(ctx, f, settings) }})
+	if err != nil || !b.wants("aged") {
 		return err
 	}
-	return b.measureSteps(ctx, f, step{rowBase, b.rounds, func(ctx context.Context) (usage, error) {
-		result, err := launch{Env: f.environment(), AtOnce: 1, Commands: [][]string{
-			{b.binary, "plan", "--config", settings, "--specs", f.dir, "--base", base},
-		}}.run(ctx)
-		if err == nil && !strings.HasPrefix(result.Failure, "exit status 2") {
-			err = fmt.Errorf("the plan did not show a change: %q", result.Failure)
-		}
-		return result.usage, err
-	}})
+	b.say("  ageing")
+	if err := d.age(ctx); err != nil {
+		return err
+	}
+	return b.measureSteps(ctx, f, step{rowAgedQuiet, b.manyRounds(size), d.quietSweep})
 }
 
-// deployAndChange has the daemon remember more of every service.
-func (d *daemon) deployAndChange(ctx context.Context) (usage, error) {
-	if err := d.each(d.deployImage); err != nil {
+// planOneChange plans a copy of the fleet's folder, in which one file is edited.
+func (b *bench) planOneChange(ctx context.Context, f *fleet, settings string) (usage, error) {
+	edited := f.dir + "-edited"
+	defer os.RemoveAll(edited)
+	if err := errors.Join(os.CopyFS(edited, os.DirFS(f.dir)), writeFiles(edited, serviceFile(0, 1))); err != nil {
 		return usage{}, err
 	}
-	return d.templateChange(ctx)
+	result, err := launch{Env: f.environment(), AtOnce: 1, Commands: [][]string{
+		{b.binary, "plan", "--config", settings, "--specs", edited, "--base", f.dir},
+	}}.run(ctx)
+	if err == nil && !strings.HasPrefix(result.Failure, "exit status 2") {
+		err = fmt.Errorf("the plan did not show a change: %q", result.Failure)
+	}
+	return result.usage, err
+}
+
+// age is for a daemon that has made one template change. The deploys come last, since a change after
+// six deployments within an hour reads all their revisions, and ECS's quotas allow no large fleet that many.
+func (d *daemon) age(ctx context.Context) error {
+	for range agedChanges - 1 {
+		if _, err := d.templateChange(ctx); err != nil {
+			return err
+		}
+	}
+	for range agedChanges {
+		if err := errors.Join(d.each(d.deployImage), d.sweep(ctx)); err != nil {
+			return err
+		}
+	}
+	return d.sweep(ctx)
 }
