@@ -48,14 +48,14 @@ func (b *bench) summary() string {
 		for _, size := range b.sizes {
 			r, ok := b.find(name, size)
 			if cells = append(cells, r.cpuAndMemory()); ok {
-				calls = fmt.Sprintf("%.2f", total(r.calls)/float64(size))
+				calls = number(total(r.calls))
 			}
 		}
 		if calls != "" {
 			rows = append(rows, append(cells, calls))
 		}
 	}
-	return markdown(append(header, "Calls a service"), rows)
+	return markdown(append(header, "Calls, at the largest size"), rows)
 }
 
 // cpuAndMemory is empty if nothing was measured.
