@@ -89,6 +89,7 @@ func TestAliasesDocumentEveryField(t *testing.T) {
 		"History": reflect.TypeFor[reconcile.History](), "HistoryEntry": reflect.TypeFor[reconcile.HistoryEntry](), "RollbackPlan": reflect.TypeFor[reconcile.RollbackPlan](),
 		"Resource": reflect.TypeFor[reconcile.Resource](), "ResourceKind": reflect.TypeFor[reconcile.ResourceKind](), "Verification": reflect.TypeFor[reconcile.Verification](),
 		"State": reflect.TypeFor[reconcile.State](), "Code": reflect.TypeFor[reconcile.Code](), "EventKind": reflect.TypeFor[reconcile.EventKind](),
+		"DeploymentResult": reflect.TypeFor[reconcile.DeploymentResult](),
 	}
 	inspect(t, "*.go", func(node ast.Node) {
 		decl, ok := node.(*ast.GenDecl)
