@@ -14,7 +14,7 @@ import (
 const (
 	latency = 20 * time.Millisecond
 
-	ourCaller, ciCaller = "reconciler", "ci"
+	ourCaller, planCaller, ciCaller = "reconciler", "plan", "ci"
 
 	describeServices   = "DescribeServices"
 	describeDefinition = "DescribeTaskDefinition"
@@ -33,6 +33,7 @@ type cloud struct {
 }
 
 type tally struct {
+	caller           string
 	calls            map[string]int // by operation, failed ones included
 	described        int            // services named in those calls
 	firstWrite, last time.Time
@@ -56,7 +57,7 @@ func (c *cloud) stop() { c.server.Close() }
 func (c *cloud) count(r ecssim.Request) ecssim.Fault {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t := &c.tally; r.Caller == ourCaller {
+	if t := &c.tally; r.Caller == t.caller {
 		t.calls[r.Operation]++
 		t.last = time.Now()
 		if r.Operation == describeServices {
@@ -69,10 +70,13 @@ func (c *cloud) count(r ecssim.Request) ecssim.Fault {
 	return ecssim.Fault{}
 }
 
-func (c *cloud) reset() {
+func (c *cloud) reset() { c.resetFor(ourCaller) }
+
+// resetFor starts a tally of one caller's calls.
+func (c *cloud) resetFor(caller string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tally = tally{calls: map[string]int{}}
+	c.tally = tally{caller: caller, calls: map[string]int{}}
 }
 
 // seen returns the tally since the last reset.

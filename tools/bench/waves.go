@@ -42,6 +42,7 @@ func (b *bench) measureWaves(ctx context.Context, size int) error {
 		return err
 	}
 	b.say("  ageing")
+	f.reset()
 	if err := d.age(ctx); err != nil {
 		return err
 	}
@@ -55,7 +56,8 @@ func (b *bench) planOneChange(ctx context.Context, f *fleet, settings string) (u
 	if err := errors.Join(os.CopyFS(edited, os.DirFS(f.dir)), writeFiles(edited, serviceFile(0, 1))); err != nil {
 		return usage{}, err
 	}
-	result, err := launch{Env: f.environment(), AtOnce: 1, Commands: [][]string{
+	f.resetFor(planCaller) // the daemon looks at a service when its soak ends
+	result, err := launch{Env: append(f.environment(), "AWS_ACCESS_KEY_ID="+planCaller), AtOnce: 1, Commands: [][]string{
 		{b.binary, "plan", "--config", settings, "--specs", edited, "--base", f.dir},
 	}}.run(ctx)
 	if err == nil && !strings.HasPrefix(result.Failure, "exit status 2") {
