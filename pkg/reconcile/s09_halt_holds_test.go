@@ -237,3 +237,23 @@ func TestS9AFailureThatNobodySawHaltsAfterAShortDenialOfHistory(t *testing.T) {
 		w.shows(w.daemon.Statuses(), others[0], reconcile.CodeHeldByHalt)
 	}}}))
 }
+
+func TestS9ABadImageOnAChangeThatHasRunAsACloneHaltsNothing(t *testing.T) {
+	tell(t, underBothPolicies([]story{{name: "though our own revision was superseded", tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		other := w.fleet(1)[0]
+		w.commit("web", "new")
+		w.start()
+		w.wait(20 * time.Second)
+		w.ci("app:2")
+		w.wait(settled)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{Image: "app:broken", DropTags: true}, FromLatest: true})))
+		w.wait(settled)
+		w.commit(other, "new")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.shows(w.daemon.Statuses(), other, reconcile.CodeMatchesSpec)
+	}}}))
+}

@@ -105,6 +105,7 @@ func (f *serviceFacts) unprovenChange(h history.History, i int) (*revision.Compa
 //	P S                   yes, if S is a clone of an R that we had yet to deploy
 //	P R(succeeded) S      no: only the image is new
 //	P R(succeeded) P R S  no: someone went back to R, which has run
+//	P R S(succeeded) P T  no, for a clone T of S: the change has run, though R has not
 func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) {
 	if ours, need := f.isOurRollout(h, i); ours || need != nil {
 		return ours, need
@@ -120,7 +121,11 @@ func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) 
 	sources := append(slices.Clone(f.undeployed), f.abandoned)
 	since := h[:i].LastSucceeded() + 1
 	if carrier.MatchesSpec { // only then is it worth the calls to look further back
-		since = 0
+		last, need := f.lastSuccessOfSpec(h[:i])
+		if need != nil {
+			return false, need
+		}
+		since = last + 1
 	}
 	for _, d := range slices.Backward(h[since : i+1]) {
 		if !h[:i].HasSucceeded(d.Revision) {
@@ -133,6 +138,16 @@ func (f *serviceFacts) carriesOurChange(h history.History, i int) (bool, *need) 
 		}
 	}
 	return false, nil
+}
+
+// lastSuccessOfSpec returns the index of the newest deployment that succeeded and matches the spec, or -1.
+func (f *serviceFacts) lastSuccessOfSpec(h history.History) (int, *need) {
+	for i := h.LastSucceeded(); i >= 0; i = h[:i].LastSucceeded() {
+		if matches, need := f.matchesSpec(h[i].Revision); matches || need != nil {
+			return i, need
+		}
+	}
+	return -1, nil
 }
 
 func (f *serviceFacts) rollbackUnderWay() bool {
