@@ -82,3 +82,24 @@ func TestS7AFailureEndsWhenSomeoneDeploysTheSameWithSuccess(t *testing.T) {
 		w.equal("updates", w.updates(), 1)
 	}}}))
 }
+
+func TestS7HowECSStoresASpecIsRecordedBeforeItsFailure(t *testing.T) {
+	ecs := ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}
+	tell(t, []story{{name: "so a crash between the two leaves no false drift", ecs: ecs, service: noRollback, tell: func(w *world) {
+		w.commit("web", "broken")
+		w.start()
+		w.wait(20 * time.Second)
+		w.always("DescribeServices", ecssim.Fault{Kind: ecssim.ServerError})
+		w.ci("app:2")
+		w.wait(settled)
+		w.sim.SetAfter(func(c ecssim.Call) {
+			if c.Operation == "TagResource" {
+				w.always("TagResource", ecssim.Fault{Kind: ecssim.ServerError})
+			}
+		})
+		w.sim.SetFault(nil)
+		w.wait(2 * settled)
+		w.kill()
+		w.equal("changes", len(w.shows(w.plan(), "web", reconcile.CodeRolloutFailed).Changes), 0)
+	}}})
+}
