@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
@@ -65,6 +66,20 @@ func TestSettingsThatOnlyTheServiceKeptAreNotInSync(t *testing.T) {
 	tell(t, eitherWay([]story{
 		{name: "after the revision that failed with them is taken back", tell: fixed("broken", subnets("a"))},
 		{name: "after the subnet that failed with them is taken back", tell: fixed("old", subnets("broken"))},
+		{name: "also if a second write had replaced the one that sent them", tell: func(w *world) {
+			w.networked()
+			w.declare("old", registry+subnets("b"))
+			w.start()
+			w.wait(20 * time.Second)
+			w.declare("old", registry+subnets("broken"))
+			w.wait(settled)
+			w.is(reconcile.CodeSettingsFailed)
+			w.declare("old", registry+subnets("a"))
+			w.restartsFor(settled)
+			w.is(reconcile.CodeMatchesSpec)
+			w.hasRolledOut("app:1", `"registryArn":"r"`)
+			w.equal("deployments", w.updates(), 3)
+		}},
 		{name: "so a revert keeps a failed subnet from CI's next deploy", tell: func(w *world) {
 			w.networked()
 			w.declare("old", subnets("broken"))

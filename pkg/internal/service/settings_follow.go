@@ -44,8 +44,12 @@ func (f *serviceFacts) followLastWrite() *need {
 // noteRolledBackSettings adds to the drift what a rollback took from the tasks, and left in the service's description.
 func (f *serviceFacts) noteRolledBackSettings() *need {
 	s := &f.settings
-	shownAsDeclared := s.last.paths & settingsNotOnDeployments &^ s.differing
-	if shownAsDeclared == 0 || s.last.wasInEffect() || f.Spec.Settings.IsZero() {
+	if !s.last.restartsTasks() || s.last.wasInEffect() {
+		return nil
+	}
+	// They need not be in the last write, which may have replaced the deployment of an earlier one.
+	shownAsDeclared := f.declaredAmong(settingsNotOnDeployments) &^ s.differing
+	if shownAsDeclared == 0 {
 		return nil
 	}
 	h, need := f.fullHistory()
