@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ecsreconciler/ecsreconciler/internal/ecssim"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
 )
 
@@ -93,4 +94,29 @@ func TestSettingsThatOnlyTheServiceKeptAreNotInSync(t *testing.T) {
 			w.runs("app:2", "old")
 		}},
 	}))
+}
+
+func TestANetworkThatOnlyTheServiceKeptIsSentWithAForcedDeployment(t *testing.T) {
+	ecs := ecssim.Options{Settings: ecssim.SettingsQuirks{KeepAfterRollback: true}}
+	failed := func(w *world, value, subnet string) {
+		w.networked()
+		w.declare(value, subnets(subnet))
+		w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeSettingsFailed)
+		w.wait(settled)
+	}
+	forced := []string{"forceNewDeployment networkConfiguration"}
+	tell(t, []story{
+		{name: "after the revision that failed with it is taken back", ecs: ecs, tell: func(w *world) {
+			failed(w, "broken", "b")
+			w.declare("old", subnets("b"))
+			w.shows(w.apply(reconcile.ApplyOptions{}), "web", reconcile.CodeMatchesSpec)
+			w.hasRolledOut("app:1", `"subnets":["b"]`)
+			w.equal("later updates", w.sent()[1:], forced)
+		}},
+		{name: "on a retry", ecs: ecs, tell: func(w *world) {
+			failed(w, "old", "broken")
+			w.shows(w.apply(reconcile.ApplyOptions{Retry: true}), "web", reconcile.CodeSettingsFailed)
+			w.equal("later updates", w.sent()[1:], forced)
+		}},
+	})
 }

@@ -27,7 +27,11 @@ func (f facts) withSettings(update action) action {
 	update.settings, update.id = f.Spec.Settings.Update(f.service.Settings, paths.paths()), f.updateID()
 	update.settingsChanges, update.recorded = f.settings.changes, true
 	// ECS may start no deployment for what the service shows already.
-	update.force = update.arn == "" && paths&(restartingSettings&^f.settings.differing|f.settings.rolledBack) != 0
+	shown := restartingSettings&^f.settings.differing | f.settings.rolledBack
+	if next := f.service.NextNetwork; !next.IsZero() && len(networkSettings.of(f.Spec.Settings).Diff(next)) == 0 {
+		shown |= networkSettings
+	}
+	update.force = update.arn == "" && paths&shown != 0
 	return update
 }
 
