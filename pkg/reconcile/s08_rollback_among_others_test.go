@@ -485,6 +485,7 @@ func TestS8ARollbackThatNobodySawOutlastsADenialOfHistory(t *testing.T) {
 		w.start()
 		w.wait(settled)
 		w.is(reconcile.CodeManualMode)
+		w.equal("the revision that shows it", w.status("web:2"), "ACTIVE")
 		w.sim.SetHistory(ecssim.HistoryAvailable)
 		w.commit("web", "new")
 		w.wait(settled)

@@ -223,6 +223,19 @@ func TestSettings(t *testing.T) {
 			w.wait(10 * time.Second)
 			w.is(reconcile.CodeWaitingForDeployment)
 		}},
+		{name: "and for one that brought the same settings just before our write", tell: func(w *world) {
+			w.networked()
+			w.declare("old", subnets("b"))
+			w.race("UpdateService", func() {
+				w.must(second(w.sim.Clone("ci", "net:1", ecssim.Edit{Image: "app:2"})))
+				w.editSettings(`{"taskDefinition": "net:2", "networkConfiguration": {"awsvpcConfiguration": {"subnets": ["b"], "securityGroups": ["sg"]}}}`)
+			})
+			w.start()
+			w.wait(10 * time.Second)
+			w.declare("old", subnets("c"))
+			w.wait(10 * time.Second)
+			w.is(reconcile.CodeWaitingForDeployment)
+		}},
 		{name: "a description from before their deployment does not have them sent again", tell: func(w *world) {
 			w.networked()
 			w.declare("old", subnets("b"))
