@@ -7,12 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/zap/zapcore"
-
 	"github.com/ecsreconciler/ecsreconciler/internal/catalog"
 	"github.com/ecsreconciler/ecsreconciler/internal/config"
 	"github.com/ecsreconciler/ecsreconciler/internal/console"
-	"github.com/ecsreconciler/ecsreconciler/internal/logging"
 	"github.com/ecsreconciler/ecsreconciler/internal/report"
 	"github.com/ecsreconciler/ecsreconciler/internal/targets"
 	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
@@ -85,7 +82,7 @@ func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func
 		return nil, err
 	}
 	opts := targets.ReconcilerOptions(j.Config, clients)
-	opts.Logger, opts.OnEvent = logging.Plain(j.Err, j.logLevel()), onEvent
+	opts.Logger, opts.OnEvent = j.logger(), onEvent
 	opts.Named = j.passesHolds
 	if j.VerifyAll {
 		opts.Verification = reconcile.VerifyAll
@@ -98,16 +95,8 @@ func (j Job) reconciler(ctx context.Context, found catalog.Catalog, onEvent func
 // reconcilerFor returns one that can reach a service, and has no specs.
 func (j Job) reconcilerFor(s located) *reconcile.Reconciler {
 	opts := targets.ReconcilerOptions(j.Config, map[string]reconcile.ECS{s.key.Target: targets.FullClient(s.client, j.Config.APIShare)})
-	opts.Logger = logging.Plain(j.Err, j.logLevel())
+	opts.Logger = j.logger()
 	return reconcile.New(opts)
-}
-
-// logLevel leaves out the daemon's narration, since a command prints its own.
-func (j Job) logLevel() zapcore.Level {
-	if j.Config.LogLevel == zapcore.InfoLevel {
-		return zapcore.WarnLevel
-	}
-	return j.Config.LogLevel
 }
 
 // plan checks each service once.
