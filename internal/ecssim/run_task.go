@@ -11,7 +11,7 @@ import (
 )
 
 // RunOutcome is what becomes of the tasks that RunTask starts. The zero value has the first
-// container exit with 0 at once, and the others with 143.
+// container exit at once, and the others with 143. Its code is 0, or 1 if the revision is not healthy.
 type RunOutcome struct {
 	// Unplaceable, if set, is the failure in RunTask's reply.
 	Unplaceable string
@@ -68,7 +68,11 @@ func (s *Sim) runTask(c *Call, in runTaskInput) (any, error) {
 	if i < 0 {
 		i = len(s.runs)
 		arn := s.arn(fmt.Sprintf("task/%s/%032d", cluster.name, i+1))
-		s.runs = append(s.runs, Run{arn, r.view(), c.Body, in.ClientToken, s.runOutcome, c.Time})
+		outcome := s.runOutcome
+		if !s.opts.Healthy(r.view()) {
+			outcome.ExitCode = cmp.Or(outcome.ExitCode, 1)
+		}
+		s.runs = append(s.runs, Run{arn, r.view(), c.Body, in.ClientToken, outcome, c.Time})
 	}
 	return object{"tasks": []object{{"taskArn": s.runs[i].ARN, "lastStatus": "PROVISIONING"}}, "failures": []object{}}, nil
 }

@@ -54,7 +54,7 @@ type Options struct {
 
 	// Healthy decides whether a revision's tasks stay up. By default they do
 	// unless an image or a variable's value contains "broken". It is asked when
-	// a deployment starts, and must not call the Sim.
+	// a deployment or a task starts, and must not call the Sim.
 	Healthy func(Revision) bool
 
 	// TaskFailure is how the tasks of any other revision fail.
