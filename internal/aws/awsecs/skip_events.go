@@ -42,15 +42,16 @@ func trimReply(ctx context.Context, in middleware.DeserializeInput, next middlew
 }
 
 // withoutRoutineEvents returns a copy of a reply, in which each routine log is one empty event.
-func withoutRoutineEvents(reply []byte) (trimmed []byte) {
+func withoutRoutineEvents(reply []byte) []byte {
 	const opening, closing = `"events":[{`, `}]`
+	var kept [][]byte
 	for {
 		start := bytes.Index(reply, []byte(opening))
 		if start < 0 {
-			return append(trimmed, reply...)
+			return bytes.Join(append(kept, reply), nil)
 		}
 		start += len(opening)
-		trimmed, reply = append(trimmed, reply[:start]...), reply[start:]
+		kept, reply = append(kept, reply[:start]), reply[start:]
 		if end := bytes.IndexByte(reply, ']') - 1; end >= 0 && bytes.HasPrefix(reply[end:], []byte(closing)) && isRoutineLog(reply[:end]) {
 			reply = reply[end:]
 		}

@@ -17,6 +17,9 @@ const (
 // gaps, but can lag and does not reach back for ever. Ours can lack any deployment
 // but the newest.
 func merge(observed, recorded History) History {
+	if len(recorded) == 0 && !slices.ContainsFunc(observed[:len(observed)-1], isInProgress) {
+		return slices.Clip(observed) // as in every quiet sweep
+	}
 	h := slices.Clone(recorded)
 	var older, newer History
 	places := match(observed, recorded)
@@ -34,12 +37,14 @@ func merge(observed, recorded History) History {
 	}
 	h = slices.Concat(older, h, newer)
 	for i := range h[:len(h)-1] {
-		if h[i].Outcome == InProgress {
+		if isInProgress(h[i]) {
 			h[i].Outcome = Superseded
 		}
 	}
 	return h
 }
+
+func isInProgress(d Deployment) bool { return d.Outcome == InProgress }
 
 func wasObserved(d Deployment) bool { return d.ID != "" }
 

@@ -30,6 +30,9 @@ func (h History) withDescription(s LiveService, now time.Time, timeout time.Dura
 		h[i].updateOutcome(listed, s, now, timeout)
 		if h[i].Settings.IsZero() && listed.ID == s.Primary().ID && !s.RollingBack() {
 			h[i].Settings = s.Settings
+			if i > 0 && h[i-1].Settings == s.Settings {
+				h[i].Settings = h[i-1].Settings // to keep one copy
+			}
 		}
 	}
 

@@ -137,7 +137,7 @@ func (t *Tracker) HasCurrentRecords(s LiveService, notBefore time.Time) bool {
 }
 
 // History returns all that is known of a service that has been observed. It leaves
-// out ECS's records unless they are current.
+// out ECS's records unless they are current. It must not be modified.
 func (t *Tracker) History(s LiveService, notBefore time.Time) History {
 	if t.HasCurrentRecords(s, notBefore) {
 		return merge(t.observed, t.records.deployments)

@@ -135,6 +135,9 @@ func recordsIn(tags map[string]string) records {
 }
 
 func parseRecord(value string) (r record, rest string) {
+	if value == "" {
+		return record{}, ""
+	}
 	when, rest, _ := strings.Cut(value, " ")
 	state, rest, _ := strings.Cut(rest, " ")
 	at, err := time.Parse(time.RFC3339, when)
