@@ -130,11 +130,11 @@ func (f *serviceFacts) mayBeSoaking() bool {
 	return i >= 0 && f.isSoaking(f.knownHistory[i])
 }
 
-// driftBefore returns the drift of the revision that ran until h[i] succeeded.
+// driftBefore returns the drift of what ran until h[i] succeeded.
 func (f facts) driftBefore(h history.History, i int) ([]string, *need) {
 	if before := h[:i].LastSucceeded(); before >= 0 {
 		r, need := f.revision(h[before].Revision)
-		return f.driftOf(r), need
+		return slices.Concat(f.driftOf(r), f.settingsAdded(h[before], h[i]).paths()), need
 	}
 	r, need := f.revision(h[i].Revision)
 	if r != nil && r.IsFirst() {

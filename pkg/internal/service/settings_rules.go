@@ -209,30 +209,6 @@ func (f facts) settingsWarning() []string {
 	return nil
 }
 
-// unfinishedSettings returns the paths that the service has yet to run (S14).
-func (f facts) unfinishedSettings() []string {
-	set := f.settingsToSend()
-	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillWrites(r) {
-		set |= r.restartingPaths()
-	}
-	return set.paths()
-}
-
-// addSoakingSettings adds the paths of the writes that finished less than the soak ago.
-func (f facts) addSoakingSettings(soaking map[string]time.Time) {
-	add := func(set settingSet, finishedAt time.Time) {
-		if end := finishedAt.Add(f.Soak); f.Soak > 0 && end.After(f.now) {
-			for _, path := range set.paths() {
-				soaking[path] = end.Add(-f.clockOffset)
-			}
-		}
-	}
-	r := f.settings.last
-	if add(r.earlierPaths, r.earlierAt); r.state == writeDone {
-		add(r.paths, r.finishedAt)
-	}
-}
-
 // serviceAfterUpdate returns the service less what it needs only for settings that the next update replaces.
 func (f *serviceFacts) serviceAfterUpdate() (s *ecsapi.Service, keepsNetwork bool) {
 	sending := f.settingsToSend()

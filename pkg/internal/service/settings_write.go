@@ -67,8 +67,8 @@ func (f *serviceFacts) recordAfter(last settingsRecord, at time.Time, paths sett
 	if !last.isStoredForm(f.Spec.Settings, f.service.Settings) {
 		r.storedPaths, r.stored = 0, noHash
 	}
-	if last.state == writeDone {
-		if r.earlierPaths, r.earlierAt = last.paths, last.finishedAt; f.now.Sub(last.earlierAt) < 24*time.Hour {
+	if inEffect, since := last.inEffect(); inEffect != 0 {
+		if r.earlierPaths, r.earlierAt = inEffect, since; f.now.Sub(last.earlierAt) < 24*time.Hour {
 			r.earlierPaths |= last.earlierPaths
 		}
 	}

@@ -1,0 +1,59 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ecsreconciler/ecsreconciler/pkg/reconcile"
+)
+
+func TestSettingsSoakAfterTheirDeploymentIsReplaced(t *testing.T) {
+	const registry, grace = "serviceRegistries: [{registryArn: r}]", "healthCheckGracePeriodSeconds: 30"
+	// replaced gives staging a write of its own while the first is rolling out, and production one of the first's settings.
+	replaced := func(w *world, first, inProd, subnet string) (prod string) {
+		w.networked()
+		prod = w.staged()
+		w.declare("old", first+", "+subnets("c"))
+		w.commit(prod, "old", "service: {"+inProd+"}")
+		w.start()
+		w.wait(20 * time.Second)
+		w.declare("old", first+", "+subnets(subnet))
+		w.wait(20 * time.Second)
+		w.equal("updates", len(w.sent()), 2)
+		w.held(prod)
+		return prod
+	}
+	tell(t, eitherWay([]story{
+		{name: "one that restarts tasks", tell: func(w *world) {
+			prod := replaced(w, registry, registry, "b")
+			w.restartsFor(soak)
+			w.held(prod, "soaking")
+			w.wait(settled)
+			w.followed(prod, w.rollouts([]string{"web"})[2])
+		}},
+		{name: "one that does not", tell: func(w *world) {
+			prod := replaced(w, registry+", "+grace, grace, "b")
+			w.restartsFor(soak - time.Minute)
+			w.held(prod, "soaking")
+			w.wait(settled)
+			w.shows(w.daemon.Statuses(), prod, reconcile.CodeMatchesSpec)
+		}},
+		{name: "the second deployment fails", tell: func(w *world) {
+			prod := replaced(w, registry, registry, "broken")
+			w.restartsFor(settled + soak)
+			w.held(prod, "failed")
+		}},
+	}))
+}
+
+func TestASettingThatRestartsNothingWaitsForTheDeploymentThatItWentWith(t *testing.T) {
+	const grace = "healthCheckGracePeriodSeconds: 30"
+	tell(t, eitherWay([]story{{name: "which fails", tell: func(w *world) {
+		w.networked()
+		prod := w.staged()
+		w.declare("old", grace+", "+subnets("broken"))
+		w.commit(prod, "old", "service: {"+grace+"}")
+		w.restartsFor(settled + soak)
+		w.held(prod, "failed")
+	}}}))
+}
