@@ -57,3 +57,26 @@ func TestASettingThatRestartsNothingWaitsForTheDeploymentThatItWentWith(t *testi
 		w.held(prod, "failed")
 	}}}))
 }
+
+func TestAFailedWriteHoldsNoSettingOnceItsCauseIsGone(t *testing.T) {
+	const grace = "healthCheckGracePeriodSeconds: 30"
+	takenBack := func(value, settings, then string) func(*world) {
+		return func(w *world) {
+			w.networked()
+			prod := w.staged()
+			w.declare(value, settings)
+			w.commit(prod, "old", "service: {"+grace+"}")
+			w.start()
+			w.wait(settled + soak)
+			w.held(prod, "failed")
+			w.declare("old", then)
+			w.restartsFor(settled)
+			w.shows(w.daemon.Statuses(), prod, reconcile.CodeMatchesSpec)
+		}
+	}
+	tell(t, eitherWay([]story{
+		{name: "the revision is taken back", tell: takenBack("broken", grace, grace)},
+		{name: "the whole commit is reverted", tell: takenBack("broken", grace, "")},
+		{name: "the setting is no longer declared", tell: takenBack("old", grace+", "+subnets("broken"), subnets("broken"))},
+	}))
+}

@@ -10,7 +10,10 @@ import (
 func (f facts) unfinishedSettings() []string {
 	set := f.settingsToSend()
 	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillWrites(r) {
-		set |= r.paths
+		// The others stay on the service, so a revert of the revision that they went with brings no new record.
+		if set |= r.restartingPaths(); f.hasDefinitionOf(r) {
+			set |= f.declaredAmong(r.paths)
+		}
 	}
 	if h := f.knownHistory; h.LastSucceeded() >= 0 {
 		set |= f.settingsAdded(h[h.LastSucceeded()], h.Last())
