@@ -80,3 +80,19 @@ func TestAFailedWriteHoldsNoSettingOnceItsCauseIsGone(t *testing.T) {
 		{name: "the setting is no longer declared", tell: takenBack("old", grace+", "+subnets("broken"), subnets("broken"))},
 	}))
 }
+
+func TestASettingSoaksThoughItsWriteWasNeverConfirmed(t *testing.T) {
+	const grace = "healthCheckGracePeriodSeconds: 30"
+	tell(t, []story{{name: "the process dies, and the spec gains another", tell: func(w *world) {
+		w.networked()
+		prod := w.staged()
+		w.declare("old", grace)
+		w.commit(prod, "old", "service: {"+grace+"}")
+		w.crashAfter("UpdateService")
+		w.declare("old", grace+", enableECSManagedTags: true")
+		w.restartsFor(soak - time.Minute)
+		w.held(prod, "soaking")
+		w.wait(settled)
+		w.shows(w.daemon.Statuses(), prod, reconcile.CodeMatchesSpec)
+	}}})
+}

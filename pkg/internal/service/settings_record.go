@@ -63,12 +63,12 @@ func (r settingsRecord) restartingPaths() settingSet { return r.paths & restarti
 
 func (r settingsRecord) restartsTasks() bool { return r.restartingPaths() != 0 }
 
-// inEffect returns the paths that the write has changed, and since when. Those that restart no task need no deployment.
+// inEffect returns the paths that the write may have changed, and since when. Those that restart no task need no deployment.
 func (r settingsRecord) inEffect() (settingSet, time.Time) {
 	switch r.state {
 	case writeDone:
 		return r.paths, r.finishedAt
-	case writeDeploying, writeFailed, writeReplaced:
+	case writeSending, writeDeploying, writeFailed, writeReplaced:
 		return r.paths &^ restartingSettings, r.at
 	default:
 		return 0, time.Time{}
