@@ -38,6 +38,22 @@ func TestSettingsSoakAfterTheirDeploymentIsReplaced(t *testing.T) {
 			w.wait(settled)
 			w.shows(w.daemon.Statuses(), prod, reconcile.CodeMatchesSpec)
 		}},
+		{name: "the second write starts no deployment", tell: func(w *world) {
+			w.networked()
+			prod := w.staged()
+			w.declare("old", registry+", "+subnets("c"))
+			w.commit(prod, "old", "service: {"+registry+"}")
+			w.start()
+			w.wait(20 * time.Second)
+			w.declare("old", registry+", "+grace)
+			w.wait(15 * time.Second)
+			w.equal("updates", len(w.sent()), 2)
+			w.start()
+			w.wait(soak)
+			w.held(prod, "soaking")
+			w.wait(settled)
+			w.followed(prod, w.rollouts([]string{"web"})[1])
+		}},
 		{name: "the second deployment fails", tell: func(w *world) {
 			prod := replaced(w, registry, registry, "broken")
 			w.restartsFor(settled + soak)

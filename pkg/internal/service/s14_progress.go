@@ -34,7 +34,11 @@ func (f facts) progress(d decision) (p budget.Progress, need *need) {
 	if p.Unfinished, need = f.unfinishedPaths(); need != nil {
 		return p, need
 	}
-	if p.Unfinished = slices.Concat(p.Unfinished, f.unfinishedSettings()); len(p.Unfinished) > 0 {
+	settings, need := f.unfinishedSettings()
+	if need != nil {
+		return p, need
+	}
+	if p.Unfinished = slices.Concat(p.Unfinished, settings); len(p.Unfinished) > 0 {
 		p.Stuck = f.whyStuck(d.verdict)
 	}
 	p.Soaking, need = f.soakingPaths()

@@ -7,7 +7,7 @@ import (
 )
 
 // unfinishedSettings returns the paths that the service has yet to run (S14).
-func (f facts) unfinishedSettings() []string {
+func (f facts) unfinishedSettings() ([]string, *need) {
 	set := f.settingsToSend()
 	if r := f.settings.last; (r.state == writeDeploying || r.state == writeFailed) && f.stillWrites(r) {
 		// The others stay on the service, so a revert of the revision that they went with brings no new record.
@@ -15,10 +15,20 @@ func (f facts) unfinishedSettings() []string {
 			set |= f.declaredAmong(r.paths)
 		}
 	}
-	if h := f.knownHistory; h.LastSucceeded() >= 0 {
-		set |= f.settingsAdded(h[h.LastSucceeded()], h.Last())
+	h := f.knownHistory
+	good := h.LastSucceeded()
+	if good < 0 || good == len(h)-1 {
+		return set.paths(), nil
 	}
-	return set.paths()
+	// A deployment from before the last write may be an earlier write's. After a restart, only ECS's history says what it added.
+	// Asking again once it has been read keeps it cached.
+	goesByRecords := h[good].Settings.IsZero() || !h.MayHaveGapBefore(good+1)
+	if goesByRecords && f.settings.writable && !h[good+1].CreatedAt.After(f.settings.last.after) {
+		if _, need := f.fullHistory(); need != nil {
+			return nil, need
+		}
+	}
+	return (set | f.settingsAdded(h[good], h.Last())).paths(), nil
 }
 
 // settingsAdded returns the spec's settings that a deployment has and an earlier one lacked. The
