@@ -216,6 +216,22 @@ func TestS9ABadImageOnARevisionOfOursThatHasRunHaltsNothing(t *testing.T) {
 		w.commit(other, "new")
 		w.wait(settled)
 		w.shows(w.daemon.Statuses(), other, reconcile.CodeMatchesSpec)
+	}}, {name: "a deploy interrupts ECS's rollback to it, and a new process has no history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+		w.opts.Rollouts = reconcile.Rollouts{HaltAfterFailures: 1}
+		other := w.fleet(1)[0]
+		w.deployed()
+		w.kill()
+		w.ci("app:broken")
+		for isRollingBack := false; !isRollingBack; w.wait(time.Second) {
+			service, _ := w.sim.Service("prod", "web")
+			isRollingBack = strings.HasSuffix(service.Primary.ARN, "/web:2")
+		}
+		w.must(second(w.sim.Deploy("ci", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{Image: "app:2"}})))
+		w.commit("web", "newer", "mode: manual")
+		w.commit(other, "new")
+		w.start()
+		w.wait(settled)
+		w.shows(w.daemon.Statuses(), other, reconcile.CodeMatchesSpec)
 	}}})
 }
 

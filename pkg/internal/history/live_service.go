@@ -75,7 +75,13 @@ func (s LiveService) hasCompletedWithoutState(d ecsapi.Deployment) bool {
 // ECS is going back to. The one that failed may be unlisted by then.
 func (s LiveService) primaryIsRollbackTarget() bool {
 	p := s.Primary()
-	return p.State == stateInProgress && (s.Newest().ID != p.ID || strings.Contains(strings.ToLower(p.Reason), "rolling back"))
+	return p.State == stateInProgress && s.Newest().ID != p.ID || isRollbackTarget(p)
+}
+
+// isRollbackTarget reports whether ECS says that it has been going back to d. It does that only for
+// a deployment that had completed, which stays IN_PROGRESS if a deploy then interrupts the rollback.
+func isRollbackTarget(d ecsapi.Deployment) bool {
+	return d.State == stateInProgress && strings.Contains(strings.ToLower(d.Reason), "rolling back")
 }
 
 // RollingBack reports whether a rollback is under way or about to be.

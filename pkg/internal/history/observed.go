@@ -61,7 +61,7 @@ func (d *Deployment) updateOutcome(listed ecsapi.Deployment, s LiveService, now 
 		d.setOutcome(Failed, listed.Reason)
 	case listed.State == stateCompleted, isPrimary && (!s.PrimaryInProgress() || s.primaryIsRollbackTarget()):
 		d.setOutcome(Succeeded, "")
-	case !isPrimary && s.hasCompletedWithoutState(listed):
+	case !isPrimary && (s.hasCompletedWithoutState(listed) || isRollbackTarget(listed)):
 		d.setOutcome(Succeeded, "")
 	case isPrimary && d.Outcome == InProgress && s.Stalled(now, timeout):
 		d.setStalled(fmt.Sprintf("it stalled with %d of %d tasks running after %s", listed.Running, s.DesiredCount, timeout))
