@@ -228,6 +228,42 @@ func TestS8EachOfTwoRollbacksHoldsByItself(t *testing.T) {
 	}}})
 }
 
+func TestS8TwoRollbacksThatNobodySawBothHold(t *testing.T) {
+	pointAtEach := func(w *world, revisions ...string) {
+		w.deployed()
+		w.commit("web", "new", "task: {cpu: 256}")
+		w.wait(settled)
+		w.kill()
+		w.commit("web", "new", "task: {cpu: 256, memory: 1024}") // so that no revision matches the spec
+		for _, revision := range revisions {
+			w.pointAt(revision)
+			w.wait(settled)
+		}
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}
+	tell(t, underBothPolicies([]story{{name: "someone deploys only what the second undid", tell: func(w *world) {
+		pointAtEach(w, "web:2", "web:1")
+		w.must(second(w.sim.Deploy("oncall", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"V": "new"}}})))
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}}, {name: "a commit answers only the second", tell: func(w *world) {
+		pointAtEach(w, "web:2", "web:1")
+		w.commit("web", "newer", "task: {cpu: 256, memory: 1024}")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.commit("web", "newer")
+		w.wait(settled)
+		w.runs("app:1", "newer")
+	}}, {name: "but not one whose change has run again since", tell: func(w *world) {
+		pointAtEach(w, "web:2", "web:1", "web:3", "web:2")
+		w.commit("web", "new", "task: {cpu: 512, memory: 1024}")
+		w.wait(settled)
+		w.is(reconcile.CodeMatchesSpec)
+	}}}))
+}
+
 func TestS8ARollbackPastAFailedRollout(t *testing.T) {
 	ecs := ecssim.Options{History: ecssim.HistoryDenied, Quirks: ecssim.Quirks{HideInactiveTags: true}}
 	tell(t, []story{{name: "from a revision that CI has deregistered", ecs: ecs, tell: func(w *world) {

@@ -9,9 +9,9 @@ import (
 	"github.com/ecsreconciler/ecsreconciler/pkg/internal/revision"
 )
 
-// findRollback looks in history for a rollback that is not on record yet, and that nothing
-// since has settled. It returns the zero record if there is none.
-func (f facts) findRollback() (rollbackRecord, *need) {
+// findRollback looks in history for rollbacks that are not on record yet, and that nothing since has
+// settled. It returns the latest, with the changes of them all, or the zero record if there is none.
+func (f facts) findRollback() (found rollbackRecord, _ *need) {
 	h, need := f.fullHistory()
 	if need != nil {
 		return rollbackRecord{}, need
@@ -27,31 +27,52 @@ func (f facts) findRollback() (rollbackRecord, *need) {
 		if ours == nil {
 			continue
 		}
-		if settled, need := f.isSettledSince(h, j, ours); settled || need != nil {
+		if settled, need := f.isSettledSince(h, j, ours); need != nil {
 			return rollbackRecord{}, need
+		} else if settled {
+			break
 		}
-		target, need := f.targetOrStandIn(h, j, ours)
-		if need != nil {
+		r, need := f.recordOfRollback(h, j, ours)
+		switch {
+		case need != nil:
 			return rollbackRecord{}, need
-		}
-		specIsOlder, need := f.specIsOlderThan(h, j, ours)
-		if need != nil {
-			return rollbackRecord{}, need
-		}
-		change, need := f.rolledBackChange(h[:j], specIsOlder, ours, target)
-		if need != nil {
-			return rollbackRecord{}, need
-		}
-		if change != "" {
-			_, from := ecsapi.SplitRevision(ours.ARN)
-			_, to := ecsapi.SplitRevision(d.Revision)
-			return rollbackRecord{
-				record: record{f.records.rollback.timeOfNext(d.CreatedAt), open}, from: from, to: to, change: change,
-				doubtful: f.historyIsPartial && !h.ShowsAllSince(ours.CreatedAt(), ours.Base, j),
-			}, nil
+		case !found.isOpen():
+			found = r
+		case r.isOpen() && !f.hasRunIn(h[j+1:], r.change):
+			found.change, found.doubtful = found.change.With(r.change), found.doubtful || r.doubtful
 		}
 	}
-	return rollbackRecord{}, nil
+	return found, nil
+}
+
+// recordOfRollback returns the record of h[j]'s going back from ours, or the zero record if the spec has nothing that it undid.
+func (f facts) recordOfRollback(h history.History, j int, ours *revision.Compared) (rollbackRecord, *need) {
+	target, need := f.targetOrStandIn(h, j, ours)
+	if need != nil {
+		return rollbackRecord{}, need
+	}
+	specIsOlder, need := f.specIsOlderThan(h, j, ours)
+	if need != nil {
+		return rollbackRecord{}, need
+	}
+	change, need := f.rolledBackChange(h[:j], specIsOlder, ours, target)
+	if need != nil || change == "" {
+		return rollbackRecord{}, need
+	}
+	_, from := ecsapi.SplitRevision(ours.ARN)
+	_, to := ecsapi.SplitRevision(h[j].Revision)
+	return rollbackRecord{
+		record: record{f.records.rollback.timeOfNext(h[j].CreatedAt), open}, from: from, to: to, change: change,
+		doubtful: f.historyIsPartial && !h.ShowsAllSince(ours.CreatedAt(), ours.Base, j),
+	}, nil
+}
+
+// hasRunIn reports whether a deployment with a change succeeded in h. It goes by the revisions that [facts.isSettledSince] has read.
+func (f facts) hasRunIn(h history.History, change revision.RolledBackChange) bool {
+	return slices.ContainsFunc(h, func(d history.Deployment) bool {
+		r, _ := f.revision(d.Revision)
+		return d.Outcome == history.Succeeded && r != nil && change.IsIn(r.Revision, f.Spec)
+	})
 }
 
 // targetOrStandIn returns the revision that h[j] went back to. ECS may no longer have it, once a deployer
