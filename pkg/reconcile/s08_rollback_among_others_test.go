@@ -256,6 +256,13 @@ func TestS8TwoRollbacksThatNobodySawBothHold(t *testing.T) {
 		w.commit("web", "newer")
 		w.wait(settled)
 		w.runs("app:1", "newer")
+	}}, {name: "until a deploy has answered one, and a commit the other", tell: func(w *world) {
+		pointAtEach(w, "web:2", "web:1")
+		w.must(second(w.sim.Deploy("oncall", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"V": "new"}}})))
+		w.wait(settled)
+		w.commit("web", "new", "task: {cpu: 512, memory: 1024}")
+		w.wait(settled)
+		w.is(reconcile.CodeMatchesSpec)
 	}}, {name: "but not one whose change has run again since", tell: func(w *world) {
 		pointAtEach(w, "web:2", "web:1", "web:3", "web:2")
 		w.commit("web", "new", "task: {cpu: 512, memory: 1024}")

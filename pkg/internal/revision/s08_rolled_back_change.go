@@ -110,8 +110,18 @@ func splitPaths(hashes string) (paths []string) {
 
 // IsWantedBy reports whether the spec still has the values that any of the rollbacks took back.
 func (c RolledBackChange) IsWantedBy(s *spec.Service, live *Revision) bool {
+	return c.WantedBy(s, live) != ""
+}
+
+// WantedBy returns c without the changes that the spec no longer has.
+func (c RolledBackChange) WantedBy(s *spec.Service, live *Revision) (wanted RolledBackChange) {
 	values := ownedValues(Request(s, live), s, live.ARN)
-	return slices.ContainsFunc(c.each(), func(change RolledBackChange) bool { return change.isIn(values) })
+	for _, change := range c.each() {
+		if change.isIn(values) {
+			wanted = wanted.With(change)
+		}
+	}
+	return wanted
 }
 
 // IsIn reports whether a revision has the values that all of the rollbacks took back.

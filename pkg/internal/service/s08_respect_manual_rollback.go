@@ -58,15 +58,20 @@ func (f facts) lastRollback() (rollbackRecord, *need) {
 }
 
 func (f facts) rollbackIsOver(r rollbackRecord) bool {
-	if !r.change.IsWantedBy(f.Spec, f.live.Revision) {
-		// Specs from before the rollback are no decision about it: they may be out of date.
-		return f.fetchedAfter(r.at)
+	// Specs from before the rollback are no decision about it: they may be out of date.
+	specsAreFresh := f.fetchedAfter(r.at)
+	unanswered := r.change.WantedBy(f.Spec, f.live.Revision)
+	if unanswered == "" {
+		return specsAreFresh
+	}
+	if !specsAreFresh {
+		unanswered = r.change
 	}
 	last := f.knownHistory.Last()
 	deployedAgain := last.Outcome == history.Succeeded && last.Revision == f.live.ARN
 	// The rollback, or a deploy after it, failed, and ECS went back to what ran before.
 	undoneByECS := last.Outcome == history.Failed && last.Revision != f.live.ARN && !f.service.PrimaryInProgress()
-	return (deployedAgain || undoneByECS) && r.at.Sub(last.CreatedAt) <= sameMoment && (f.live.MatchesSpec || r.change.IsIn(f.live.Revision, f.Spec))
+	return (deployedAgain || undoneByECS) && r.at.Sub(last.CreatedAt) <= sameMoment && (f.live.MatchesSpec || unanswered.IsIn(f.live.Revision, f.Spec))
 }
 
 // fetchedAfter reports whether the specs were fetched after t, or nobody has said when they were.
