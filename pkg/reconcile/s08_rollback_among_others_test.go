@@ -228,6 +228,41 @@ func TestS8EachOfTwoRollbacksHoldsByItself(t *testing.T) {
 	}}})
 }
 
+func TestS8ARollbackHoldsThoughALaterOneFillsTheTag(t *testing.T) {
+	var variables string
+	for i := range 40 {
+		variables += fmt.Sprintf(", K%d: x", i)
+	}
+	rollBackTwice := func(w *world) {
+		w.commit("web", "new"+variables)
+		w.start()
+		w.wait(settled)
+		w.commit("web", "new"+variables, "task: {cpu: 256}")
+		w.wait(settled)
+		w.pointAt("web:2")
+		w.wait(settled)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.commit("web", "newer", "task: {cpu: 256}")
+		w.start()
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+	}
+	tell(t, []story{{name: "until apply --retry", tell: func(w *world) {
+		rollBackTwice(w)
+		w.apply(reconcile.ApplyOptions{Retry: true})
+		w.wait(settled)
+		w.is(reconcile.CodeMatchesSpec)
+	}}, {name: "until git agrees with the service", tell: func(w *world) {
+		rollBackTwice(w)
+		w.commit("web", "old")
+		w.wait(settled)
+		w.commit("web", "newest")
+		w.wait(settled)
+		w.runs("app:1", "newest")
+	}}})
+}
+
 func TestS8TwoRollbacksThatNobodySawBothHold(t *testing.T) {
 	pointAtEach := func(w *world, revisions ...string) {
 		w.deployed()

@@ -21,6 +21,9 @@ const (
 	// maxRolledBackPaths is as many as fit. Of a larger change, only those can end the hold.
 	maxRolledBackPaths = 39
 	separator          = "+"
+	// didNotFit stands for the changes of earlier rollbacks that the tag has no room for. Nothing
+	// says when the spec has dropped those, so it is taken to have them still.
+	didNotFit RolledBackChange = "."
 )
 
 // A RolledBackChange is what a rollback undid: one hash of the values that were taken
@@ -77,14 +80,18 @@ func (c *Compared) StandInForBase() *Revision {
 	return &Revision{Revision: &ecsapi.Revision{ARN: ecsapi.RevisionARN(c.Base.Revision, c.ARN), Definition: c.Definition}, unknownAt: splitPaths(c.Tags[tagChanged])}
 }
 
-// With adds the changes of earlier rollbacks to c, as far as they fit in the tag. Either may be "".
+// With adds the changes of earlier rollbacks to c. Either may be "".
 func (c RolledBackChange) With(earlier RolledBackChange) RolledBackChange {
 	if c == "" || earlier == "" {
 		return c + earlier
 	}
 	for _, change := range earlier.each() {
-		if both := c + separator + change; !slices.Contains(c.each(), change) && len(both) <= valuesHashLength+maxRolledBackPaths*pathHashLength {
+		switch both := c + separator + change; {
+		case slices.Contains(c.each(), change):
+		case len(both) <= valuesHashLength+maxRolledBackPaths*pathHashLength:
 			c = both
+		case !slices.Contains(c.each(), didNotFit):
+			c += separator + didNotFit
 		}
 	}
 	return c
@@ -117,7 +124,7 @@ func (c RolledBackChange) IsWantedBy(s *spec.Service, live *Revision) bool {
 func (c RolledBackChange) WantedBy(s *spec.Service, live *Revision) (wanted RolledBackChange) {
 	values := ownedValues(Request(s, live), s, live.ARN)
 	for _, change := range c.each() {
-		if change.isIn(values) {
+		if change == didNotFit || change.isIn(values) {
 			wanted = wanted.With(change)
 		}
 	}
