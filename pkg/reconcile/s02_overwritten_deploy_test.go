@@ -313,3 +313,21 @@ func TestS2ADeployThatWasRolledBackUnseenIsNotPutBack(t *testing.T) {
 		w.equal("deployments", w.updates(), 1)
 	}}})
 }
+
+func TestS2ADeployThatTwoCopiesOverwriteIsPutBack(t *testing.T) {
+	tell(t, []story{{name: "by the first, with no history, when the second dies", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+		other := w.otherCopy()
+		other.commit("web", "new")
+		w.commit("web", "new")
+		w.race("UpdateService", func() { w.ci("app:2") })
+		w.start()
+		w.wait(5 * time.Millisecond) // so that each of its calls comes just after ours
+		other.start()
+		for start := time.Now(); w.updates() < 2 && time.Since(start) < time.Minute; {
+			w.wait(time.Millisecond)
+		}
+		other.kill()
+		w.wait(2 * settled)
+		w.runs("app:2", "new")
+	}}})
+}

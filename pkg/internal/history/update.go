@@ -43,6 +43,15 @@ func (h History) JustRestored(d Deployment) bool {
 	return i >= 0 && h[i].Update.Restore && h[i].Revision == d.Revision && d.CreatedAt.Sub(h[i].CreatedAt).Abs() <= 4*timeTolerance
 }
 
+// JustFollowsRolloutOn reports whether h[i] began just after a rollout that this process built on base.
+func (h History) JustFollowsRolloutOn(base Base, i int) bool {
+	if i == 0 {
+		return false
+	}
+	u := h[i-1].Update
+	return u != nil && !u.Restore && u.Base.Equal(base) && h[i].CreatedAt.Sub(h[i-1].CreatedAt) <= 4*timeTolerance
+}
+
 // A Base is the deployment on which a change was built.
 type Base struct {
 	Revision  string // family:number

@@ -55,16 +55,20 @@ func (f facts) sentByAnyCopy(h history.History, j int, base history.Base) (bool,
 
 // baseOf returns what h[i] was built on, or nil if we did not send it. Tags count only
 // together with ECS's history, all the way back: without that, someone's rollback to a revision of ours
-// would look like its first deployment, and we would bring back what they rolled back.
+// would look like its first deployment, and we would bring back what they rolled back. But one that
+// shares its base with an update that this process has just sent is from a copy that raced us.
 func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
 	if update := h[i].Update; update != nil {
 		return &update.Base, nil
 	}
-	if ours, need := f.isSurelyOurRollout(h, i); !ours {
+	if ours, need := f.isOurRollout(h, i); !ours {
 		return nil, need
 	}
 	r, need := f.revision(h[i].Revision)
 	if r == nil {
+		return nil, need
+	}
+	if sure, need := f.isSurelyOurRollout(h, i); !sure && !h.JustFollowsRolloutOn(r.Base, i) {
 		return nil, need
 	}
 	return &r.Base, nil
