@@ -263,6 +263,28 @@ func TestS8ARollbackHoldsThoughALaterOneFillsTheTag(t *testing.T) {
 	}}})
 }
 
+func TestS8ACommitEndsTheHoldOfOneLargeRollback(t *testing.T) {
+	var variables string
+	for i := range 20 {
+		variables += fmt.Sprintf(", K%d: x", i)
+	}
+	tell(t, []story{{name: "past an edit and two revisions of ours", tell: func(w *world) {
+		w.commit("web", "new"+variables)
+		w.start()
+		w.wait(settled)
+		w.commit("web", "new"+variables, "task: {cpu: 256}")
+		w.wait(settled)
+		w.must(second(w.sim.Deploy("oncall", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"DEBUG": "1"}}})))
+		w.wait(10 * time.Second)
+		w.pointAt("web:1")
+		w.wait(settled)
+		w.is(reconcile.CodeManualRollback)
+		w.commit("web", "newer")
+		w.wait(settled)
+		w.runs("app:1", "newer")
+	}}})
+}
+
 func TestS8TwoRollbacksThatNobodySawBothHold(t *testing.T) {
 	pointAtEach := func(w *world, revisions ...string) {
 		w.deployed()

@@ -97,6 +97,14 @@ func (c RolledBackChange) With(earlier RolledBackChange) RolledBackChange {
 	return c
 }
 
+// WithIfItFits adds another account of the same rollback to c. That needs no decision of its own, so no mark is left if there is no room.
+func (c RolledBackChange) WithIfItFits(other RolledBackChange) RolledBackChange {
+	if both := c.With(other); !slices.Contains(both.each(), didNotFit) {
+		return both
+	}
+	return c
+}
+
 func (c RolledBackChange) each() (changes []RolledBackChange) {
 	for change := range strings.SplitSeq(string(c), separator) {
 		changes = append(changes, RolledBackChange(change))

@@ -162,7 +162,7 @@ func (f facts) rolledBackChange(h history.History, specIsOlder bool, ours *revis
 		case need != nil:
 			return "", need
 		case passed:
-			return revision.NewRolledBackChange(f.Spec, specIsOlder, left, target).With(change), nil
+			return revision.NewRolledBackChange(f.Spec, specIsOlder, left, target).WithIfItFits(change), nil
 		}
 	}
 	return change, nil
