@@ -68,7 +68,8 @@ func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
 	if r == nil {
 		return nil, need
 	}
-	if sure, need := f.isSurelyOurRollout(h, i); !sure && !h.JustFollowsRolloutOn(r.Base, i) {
+	racedUs := !r.IsDeploy() && h.JustFollowsRolloutOn(r.Base, i)
+	if sure, need := f.isSurelyOurRollout(h, i); !sure && !racedUs {
 		return nil, need
 	}
 	return &r.Base, nil
