@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,4 +51,31 @@ func TestS8TwoCopiesStopUndoingEachOther(t *testing.T) {
 		{name: "with a clock that is off", ecs: ecssim.Options{ClockOffset: -2 * time.Minute}, tell: fight(0)},
 		{name: "with an unknown default", ecs: ecssim.Options{UnknownDefault: ecssim.DefaultStopTimeout}, tell: fight(0)},
 	})
+}
+
+func TestS8AnotherCopysUpdateIsNoRollback(t *testing.T) {
+	tell(t, []story{{name: "though it registered first and updated last, and there is no history", ecs: ecssim.Options{History: ecssim.HistoryDenied}, tell: func(w *world) {
+		other := w.otherCopy()
+		other.commit("web", "older")
+		w.commit("web", "new")
+		w.sim.SetFault(func(r ecssim.Request) ecssim.Fault {
+			isOurRegistration := r.Operation == "RegisterTaskDefinition" && strings.Contains(string(r.Body), `"new"`)
+			switch {
+			case isOurRegistration:
+				time.Sleep(time.Millisecond)
+			case r.Operation == "UpdateService" && strings.Contains(string(r.Body), "/web:2"):
+				time.Sleep(10 * time.Millisecond)
+			}
+			return ecssim.Fault{}
+		})
+		other.start()
+		w.start()
+		for start := time.Now(); w.updates() < 2 && time.Since(start) < time.Minute; {
+			w.wait(time.Millisecond)
+		}
+		other.kill()
+		w.runs("app:1", "older")
+		w.wait(2 * settled)
+		w.runs("app:1", "new")
+	}}})
 }

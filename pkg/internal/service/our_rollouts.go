@@ -39,6 +39,12 @@ func (f *serviceFacts) isSurelyOurRollout(h history.History, i int) (bool, *need
 	return r != nil && h.ShowsAllSince(r.CreatedAt(), r.Base, i), need
 }
 
+// racedOurUpdate reports whether h[i], a deployment of r, is another copy's update: it shares its base with one
+// that this process had just sent. That tells it from someone's rollback, even without ECS's history.
+func racedOurUpdate(h history.History, i int, r *revision.Compared) bool {
+	return r != nil && r.RegisteredByReconciler && !r.IsDeploy() && !h[:i].Has(r.ARN) && h.JustFollowsRolloutOn(r.Base, i)
+}
+
 // historyIfLastMayBeOurs returns the full history if the last deployment may be ours
 // and may need attention, and else nil. So a service that is in order costs no call.
 func (f *serviceFacts) historyIfLastMayBeOurs() (history.History, *need) {

@@ -55,8 +55,8 @@ func (f facts) sentByAnyCopy(h history.History, j int, base history.Base) (bool,
 
 // baseOf returns what h[i] was built on, or nil if we did not send it. Tags count only
 // together with ECS's history, all the way back: without that, someone's rollback to a revision of ours
-// would look like its first deployment, and we would bring back what they rolled back. But one that
-// shares its base with an update that this process has just sent is from a copy that raced us.
+// would look like its first deployment, and we would bring back what they rolled back. The
+// exception is another copy's update that raced one of this process.
 func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
 	if update := h[i].Update; update != nil {
 		return &update.Base, nil
@@ -68,8 +68,7 @@ func (f facts) baseOf(h history.History, i int) (*history.Base, *need) {
 	if r == nil {
 		return nil, need
 	}
-	racedUs := !r.IsDeploy() && h.JustFollowsRolloutOn(r.Base, i)
-	if sure, need := f.isSurelyOurRollout(h, i); !sure && !racedUs {
+	if sure, need := f.isSurelyOurRollout(h, i); !sure && !racedOurUpdate(h, i, r) {
 		return nil, need
 	}
 	return &r.Base, nil

@@ -182,6 +182,7 @@ func (f *serviceFacts) wasInSyncAfter(d history.Deployment) bool {
 //	P R Q            an edit: a slow pipeline registered Q first, but it never ran before
 //	P R Q S Q        a rollback, since by then it had
 //	P Q R Q          neither, if R overwrote Q and we put it back
+//	P R Q            neither, if another copy of us sent Q at the same moment
 //	P R(failed) P    a rollback, unless ECS had already gone back by itself
 //	P R(failed) S P  a rollback even then, if S is a clone of R that ECS had not undone
 //	P S P            a rollback, if S is a clone of an R that we had yet to deploy
@@ -189,6 +190,11 @@ func (f facts) rolledBackFrom(h history.History, j int) (*revision.Compared, *ne
 	target := h[j].Revision
 	if j == 0 || h[j-1].Revision == target || h[j].Update != nil && !h[j].Update.Restore {
 		return nil, nil
+	}
+	if h[j-1].Update != nil {
+		if r, need := f.revision(target); need != nil || racedOurUpdate(h, j, r) {
+			return nil, need
+		}
 	}
 	for i, d := range slices.Backward(h[:j]) {
 		if !ecsapi.IsNewerOrOtherFamily(d.Revision, target) || f.wasUndoneByECS(d) && f.wasUndoneByECS(h[j-1]) {
