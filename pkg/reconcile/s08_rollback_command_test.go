@@ -224,3 +224,17 @@ func TestS8RollbackCommandHolds(t *testing.T) {
 		}},
 	}))
 }
+
+func TestS8ARollbackOfAnImageDoesNotHideAnEarlierOne(t *testing.T) {
+	tell(t, underBothPolicies([]story{{name: "when CI has dropped the tags between them", tell: func(w *world) {
+		w.deployed()
+		w.kill()
+		w.rollBack("").succeeds("web:3")
+		w.ships("app:2", "app:3")
+		w.rollBack("").succeeds("web:6")
+		w.start()
+		w.wait(settled)
+		w.runs("app:2", "old")
+		w.is(reconcile.CodeManualRollback)
+	}}}))
+}

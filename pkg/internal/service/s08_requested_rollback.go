@@ -49,9 +49,10 @@ func (f facts) withRequestedRollbacks(r rollbackRecord) (rollbackRecord, *need) 
 
 // tagsThatDeployersDropped returns those of the revisions back to the last that ran with ours on it. They
 // have the only record of a rollback that could not tag the service. That can take a call for each
-// deployment, so it waits until a rollout is about to start.
+// deployment, so it waits until a rollout is about to start, or a later rollback is to be judged.
 func (f facts) tagsThatDeployersDropped() (tags []map[string]string, _ *need) {
-	if !f.hasSlot && f.Edit == nil || f.live.HasOurTags() {
+	isDue := f.hasSlot || f.Edit != nil || f.live.HasOurTags() && !f.live.MatchesSpec
+	if !isDue || showsEveryRequest(f.live) {
 		return nil, nil
 	}
 	h, need := f.fullHistory()
@@ -66,11 +67,17 @@ func (f facts) tagsThatDeployersDropped() (tags []map[string]string, _ *need) {
 		case r == nil:
 			continue
 		}
-		if tags = append(tags, r.Tags); d.Outcome == history.Succeeded && (r.HasOurTags() || r.MatchesSpec) {
+		if tags = append(tags, r.Tags); d.Outcome == history.Succeeded && (showsEveryRequest(r) || r.MatchesSpec) {
 			break
 		}
 	}
 	return tags, need
+}
+
+// showsEveryRequest reports whether r's tags leave no need to look further back. Those that `rollback`
+// wrote may not, since a deployer can have dropped the record of an earlier run by then.
+func showsEveryRequest(r *revision.Compared) bool {
+	return r.HasOurTags() && len(revision.RollbackRequestsIn(r.Tags)) == 0
 }
 
 // changeUndoneBy returns what a request undid, or "" if the spec would send none of that again.
