@@ -323,9 +323,7 @@ func TestS2ADeployThatTwoCopiesOverwriteIsPutBack(t *testing.T) {
 		w.start()
 		w.wait(5 * time.Millisecond) // so that each of its calls comes just after ours
 		other.start()
-		for start := time.Now(); w.updates() < 2 && time.Since(start) < time.Minute; {
-			w.wait(time.Millisecond)
-		}
+		w.waitForUpdates(2)
 		other.kill()
 		w.wait(2 * settled)
 		w.runs("app:2", "new")

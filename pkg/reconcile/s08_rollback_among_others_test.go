@@ -228,17 +228,22 @@ func TestS8EachOfTwoRollbacksHoldsByItself(t *testing.T) {
 	}}})
 }
 
-func TestS8ARollbackHoldsThoughALaterOneFillsTheTag(t *testing.T) {
+// deployedVariablesThenCPU rolls out V=new and n more variables as web:2, and then a cpu as web:3.
+func (w *world) deployedVariablesThenCPU(n int) {
 	var variables string
-	for i := range 40 {
+	for i := range n {
 		variables += fmt.Sprintf(", K%d: x", i)
 	}
+	w.commit("web", "new"+variables)
+	w.start()
+	w.wait(settled)
+	w.commit("web", "new"+variables, "task: {cpu: 256}")
+	w.wait(settled)
+}
+
+func TestS8ARollbackHoldsThoughALaterOneFillsTheTag(t *testing.T) {
 	rollBackTwice := func(w *world) {
-		w.commit("web", "new"+variables)
-		w.start()
-		w.wait(settled)
-		w.commit("web", "new"+variables, "task: {cpu: 256}")
-		w.wait(settled)
+		w.deployedVariablesThenCPU(40)
 		w.pointAt("web:2")
 		w.wait(settled)
 		w.pointAt("web:1")
@@ -264,16 +269,8 @@ func TestS8ARollbackHoldsThoughALaterOneFillsTheTag(t *testing.T) {
 }
 
 func TestS8ACommitEndsTheHoldOfOneLargeRollback(t *testing.T) {
-	var variables string
-	for i := range 20 {
-		variables += fmt.Sprintf(", K%d: x", i)
-	}
 	tell(t, []story{{name: "past an edit and two revisions of ours", tell: func(w *world) {
-		w.commit("web", "new"+variables)
-		w.start()
-		w.wait(settled)
-		w.commit("web", "new"+variables, "task: {cpu: 256}")
-		w.wait(settled)
+		w.deployedVariablesThenCPU(20)
 		w.must(second(w.sim.Deploy("oncall", "prod", "web", ecssim.Deploy{Edit: ecssim.Edit{SetVariables: map[string]string{"DEBUG": "1"}}})))
 		w.wait(10 * time.Second)
 		w.pointAt("web:1")

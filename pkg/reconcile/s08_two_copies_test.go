@@ -70,9 +70,7 @@ func TestS8AnotherCopysUpdateIsNoRollback(t *testing.T) {
 		})
 		other.start()
 		w.start()
-		for start := time.Now(); w.updates() < 2 && time.Since(start) < time.Minute; {
-			w.wait(time.Millisecond)
-		}
+		w.waitForUpdates(2)
 		other.kill()
 		w.runs("app:1", "older")
 		w.wait(2 * settled)

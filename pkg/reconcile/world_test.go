@@ -295,6 +295,13 @@ func (w *world) updates() int {
 	return len(slices.DeleteFunc(w.sim.Deployments("prod", "web"), func(d ecssim.Deployment) bool { return d.Caller != "us" }))
 }
 
+// waitForUpdates returns within a millisecond of our nth deployment on web, or after a minute.
+func (w *world) waitForUpdates(n int) {
+	for start := time.Now(); w.updates() < n && time.Since(start) < time.Minute; {
+		w.wait(time.Millisecond)
+	}
+}
+
 // status returns whether a revision is ACTIVE or INACTIVE.
 func (w *world) status(revision string) string {
 	r, _ := w.sim.Revision(revision)
